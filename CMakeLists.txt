@@ -1,0 +1,26 @@
+cmake_minimum_required(VERSION 3.25)
+project(shunt VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "An embeddable messaging runtime for clusters")
+
+option(SHUNT_BUILD_TESTS "Build the tests and the examples" ${PROJECT_IS_TOP_LEVEL})
+option(SHUNT_WERROR "Treat warnings as errors" OFF)
+set(SHUNT_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+include(GNUInstallDirs)
+include(cmake/toolchain.cmake)
+include(cmake/dependencies.cmake)
+include(cmake/layers.cmake)
+
+add_subdirectory(api/types)
+add_subdirectory(runtime)
+add_subdirectory(actors)
+add_subdirectory(api)
+add_subdirectory(sim)
+add_subdirectory(cli)
+include(cmake/install.cmake)
+
+if(SHUNT_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(examples)
+  add_subdirectory(tests)
+endif()

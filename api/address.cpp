@@ -1,0 +1,1 @@
+#include "shunt/address.hpp"
