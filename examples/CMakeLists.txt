@@ -1,0 +1,7 @@
+# Each NAME.cpp here becomes the program example_NAME. Examples see only the public API.
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+foreach(source ${sources})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(example_${name} ${source})
+  target_link_libraries(example_${name} PRIVATE shunt::shunt)
+endforeach()
