@@ -37,11 +37,13 @@ struct Card {
     std::vector<runtime::Port> ports{};
     std::vector<TransportCard> transports{};
     Policy policy{};
+    /// How many of the job's ranks are on this host, as far as the endpoint knows.
+    int host_ranks = 1;
 
     bool operator==(const Card&) const = default;
     static auto fields(auto& self) {
         return std::tie(self.id, self.rank, self.job_size, self.host_id, self.host_name, self.ports,
-                        self.transports, self.policy);
+                        self.transports, self.policy, self.host_ranks);
     }
 };
 

@@ -17,6 +17,9 @@ struct RailFailure {
     }
 };
 
+/// The most rails in use, and standbys on show, in one route.
+inline constexpr std::size_t max_route_rails = 8, max_route_standbys = 8;
+
 /// The route from `local` to `remote`. A pure function: with the cards swapped, and the failures'
 /// ports too, it gives the same rails in the same order, mirrored.
 Route select_route(const Card& local, const Card& remote,
@@ -32,6 +35,9 @@ std::vector<runtime::Port> control_ports(const Card& card);
 /// The cards of the transports that a live endpoint has built in, followed by the program's own,
 /// whose addresses are left empty.
 std::vector<TransportCard> live_transports(std::span<const std::shared_ptr<Transport>> own);
+
+/// The cards of the built-in transports, each usable wherever a port has its device.
+std::vector<TransportCard> planned_transports();
 
 /// One line for each network, port or handshake that the user named and this endpoint lacks.
 std::vector<std::string> unmet_wishes(const Card& card);

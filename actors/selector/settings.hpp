@@ -1,5 +1,6 @@
 #pragma once
 
+#include "actors/selector/choices.hpp"
 #include "actors/selector/policy.hpp"
 #include "runtime/platform/platform.hpp"
 #include "shunt/options.hpp"
@@ -16,11 +17,20 @@ struct Settings {
     runtime::LogLevel log_level = runtime::LogLevel::warning;
     /// What rank 0 tells the user, once.
     std::vector<std::string> notices{};
+    /// The options that are in force, each with where it came from.
+    std::vector<Choice> choices{};
 };
-
-using Variables = std::function<std::optional<std::string>(const std::string& name)>;
 
 /// Throws `Error` with `Errc::invalid_option`.
 Settings resolve_settings(const Options& options, const Variables& variables);
+
+/// The same, with a cluster file's options, which beat the variables and yield to `options`.
+Settings resolve_settings(const Options& options, const Options& file, const Variables& variables);
+
+/// The variables that put `options` in force in a process that inherits `variables`. Throws as
+/// `resolve_settings` does, but lets a variable name a transport that only that process has.
+std::vector<std::pair<std::string, std::string>> child_variables(const Options& options,
+                                                                 const Options& file,
+                                                                 const Variables& variables);
 
 }  // namespace shunt::actors

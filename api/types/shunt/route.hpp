@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <tuple>
 #include <vector>
 
 namespace shunt {
@@ -22,6 +23,11 @@ struct RailInfo {
     double share = 0;
 
     bool operator==(const RailInfo&) const = default;
+    static auto fields(auto& self) {
+        return std::tie(self.transport, self.port, self.remote_port, self.address,
+                        self.remote_address, self.handshake, self.mtu, self.gbps, self.payload_gbps,
+                        self.share);
+    }
 };
 
 /// An option that the route does not use.
@@ -31,8 +37,14 @@ struct Rejection {
     std::string reason{};
     /// What to change in order to use it. Empty when nothing can or should be changed.
     std::string remedy{};
+    /// Set when only this handshake is rejected. The rail may still be used with another.
+    std::string handshake{};
 
     bool operator==(const Rejection&) const = default;
+    static auto fields(auto& self) {
+        return std::tie(self.transport, self.port, self.remote_port, self.reason, self.remedy,
+                        self.handshake);
+    }
 };
 
 /// The way to one peer, and why.
@@ -46,6 +58,9 @@ struct Route {
     std::vector<Rejection> rejected{};
 
     bool operator==(const Route&) const = default;
+    static auto fields(auto& self) {
+        return std::tie(self.control, self.rails, self.standby, self.rejected);
+    }
 };
 
 }  // namespace shunt

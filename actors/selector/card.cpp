@@ -1,1 +1,0 @@
-#include "actors/selector/card.hpp"

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "runtime/linux/links.hpp"
+
+namespace shunt::runtime {
+
+/// Adds what hwloc and sysfs know of the PCI devices behind the links: how near each is to the
+/// calling thread's cores, and its RDMA device. Loads no topology when there is nothing to learn.
+void describe_devices(std::span<Link> links);
+
+}  // namespace shunt::runtime
