@@ -31,7 +31,7 @@ void add_option(CLI::App& parser, const Command::Argument& argument) {
     parser.add_option(argument.name, set_each, argument.help)
         ->type_name(argument.value_name)
         ->type_size(argument.values)
-        ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
+        ->take_all()
         ->required(argument.required);
 }
 
@@ -47,8 +47,9 @@ void add_command(CLI::App& app, const Command& command) {
     if (command.takes_program) {
         parser.positionals_at_end();
         parser.add_option(program_name, "The program and its arguments")
-            ->expected(-1)
+            ->expected(1, -1)
             ->allow_extra_args()
+            ->take_all()
             ->required();
     }
 }

@@ -138,13 +138,13 @@ private:
                 {.ignore = last_bit, .max_size = SoakMessage::max_size, .timeout = time_left()});
         };
         for (Slot& slot : any_slots_) post(slot);
-        for (std::size_t turn = 0; open_senders_ > 0; ++turn) {
+        for (std::size_t turn = 0, failures = 0; open_senders_ > 0; ++turn) {
             Slot& slot = any_slots_[turn % window];
             const Status status = co_await slot.request;
             if (!arrived(status)) {
                 if (status.error != Errc::cancelled) note_error(status);
-                // A sender that dies in the middle of a message fails only that receive.
-                if (status.peer < 0) co_return;
+                // A sender that dies fails at most the receives that its window had matched.
+                if (status.peer < 0 || ++failures > window * senders_.size()) co_return;
             } else if ((status.tag & last_bit) != 0) {
                 close_sender(status.peer);
             } else {
