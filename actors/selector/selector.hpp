@@ -39,6 +39,9 @@ std::vector<TransportCard> live_transports(std::span<const std::shared_ptr<Trans
 /// The cards of the built-in transports, each usable wherever a port has its device.
 std::vector<TransportCard> planned_transports();
 
+/// Why the endpoint sends no TCP data over one of its ports. Empty if it may.
+std::string why_no_tcp(const Card& card, const runtime::Port& port);
+
 /// One line for each network, port or handshake that the user named and this endpoint lacks.
 std::vector<std::string> unmet_wishes(const Card& card);
 

@@ -89,6 +89,13 @@ bool require_device(Plan& plan, const PortNeeds& needs) {
 
 }  // namespace
 
+std::string why_no_tcp(const Card& card, const Port& port) {
+    const UsablePort usable{&port, card.policy.addresses(port, use_tcp)};
+    const auto obstacle =
+        obstacle_of({.cards = {&card, &card}}, 0, usable, {"tcp", "tcp", use_tcp});
+    return obstacle ? port.name + ' ' + obstacle->what : "";
+}
+
 void PortRejections::add(std::size_t end, const Port& port, Obstacle obstacle) {
     if (obstacles_[end].size() < max_rejected_ports) {
         obstacles_[end].emplace_back(port.name, std::move(obstacle));

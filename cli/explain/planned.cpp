@@ -1,0 +1,151 @@
+#include "cli/explain/planned.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "actors/selector/selector.hpp"
+#include "actors/selector/settings.hpp"
+#include "actors/selector/words.hpp"
+#include "cli/explain/host_kinds.hpp"
+#include "cli/option_flags.hpp"
+
+namespace shunt::cli {
+
+namespace {
+
+constexpr std::size_t max_rank_kinds = 512;
+
+/// The ranks that have the same seats on hosts of one kind.
+struct RankKind {
+    const HostKind* host_kind = nullptr;
+    const std::vector<int>* seats = nullptr;
+    /// The groups that it is the near and the far end of.
+    std::set<std::size_t> from_in{}, to_in{};
+
+    Peer rank(std::size_t host, std::size_t seat) const {
+        return host_kind->hosts[host] + (*seats)[seat];
+    }
+    void add_ranks_to(std::vector<Peer>& ranks) const {
+        for (const Peer first : host_kind->hosts) {
+            for (const int seat : *seats) ranks.push_back(first + seat);
+        }
+    }
+};
+
+std::vector<RankKind> rank_kinds(const std::vector<HostKind>& hosts) {
+    std::vector<RankKind> kinds;
+    for (const HostKind& host : hosts) {
+        for (const std::vector<int>& seats : host.seats) kinds.push_back({&host, &seats});
+    }
+    if (kinds.size() > max_rank_kinds) {
+        actors::refuse(
+            fmt::format("the file has {} kinds of rank, each with other ports or subnets, "
+                        "and the table takes {}; ask with --pair A,B",
+                        kinds.size(), max_rank_kinds));
+    }
+    return kinds;
+}
+
+/// Calls `visit(from, to, count)` with an example of each sort of pair of these two kinds.
+void for_each_sort_of_pair(const RankKind& a, const RankKind& b, auto visit) {
+    const std::uint64_t hosts = a.host_kind->hosts.size(),
+                        seats = a.seats->size() * b.seats->size();
+    if (a.host_kind != b.host_kind) {
+        if (a.host_kind->hosts[0] < b.host_kind->hosts[0]) {
+            visit(a.rank(0, 0), b.rank(0, 0), hosts * b.host_kind->hosts.size() * seats);
+        }
+        return;
+    }
+    if (&a == &b && seats > 1) {
+        visit(a.rank(0, 0), a.rank(0, 1), hosts * (seats - a.seats->size()) / 2);
+    } else if (a.rank(0, 0) < b.rank(0, 0)) {
+        visit(a.rank(0, 0), b.rank(0, 0), hosts * seats);
+    }
+    if (hosts > 1) visit(a.rank(0, 0), b.rank(1, 0), hosts * (hosts - 1) / 2 * seats);
+}
+
+std::vector<std::string> unmet_wishes(const sim::Cluster& cluster, const actors::Policy& policy,
+                                      sim::Transports transports) {
+    constexpr std::size_t most = 8;
+    std::set<std::string> told;
+    std::vector<std::string> lines;
+    for (const sim::Host& host : cluster.hosts) {
+        const actors::Card card = sim::rank_card(cluster, host.first_rank, policy, transports);
+        for (const std::string& wish : actors::unmet_wishes(card)) {
+            if (lines.size() == most) return lines;
+            if (told.insert(wish).second)
+                lines.push_back(fmt::format("on {}, {}", host.name, wish));
+        }
+    }
+    return lines;
+}
+
+void note_planned_rails(Report& report) {
+    const bool any = std::ranges::any_of(report.groups, [](const Group& group) {
+        return std::ranges::any_of(group.example.route.rails, is_planned_only) ||
+               std::ranges::any_of(group.example.route.standby, is_planned_only);
+    });
+    if (!any) return;
+    report.notes.emplace_back(
+        "The verbs and ofi rails are planned only: this release carries no data over them.");
+    report.notes.emplace_back("--live-transports shows the routes that a live job takes.");
+}
+
+}  // namespace
+
+std::vector<Group> plan_groups(const sim::Cluster& cluster, const actors::Policy& policy,
+                               sim::Transports transports) {
+    const std::vector<HostKind> hosts = host_kinds(cluster, policy);
+    std::vector<RankKind> kinds = rank_kinds(hosts);
+    std::map<Peer, actors::Card> cards;
+    const auto card = [&](Peer rank) -> const actors::Card& {
+        const auto [entry, is_new] = cards.try_emplace(rank);
+        if (is_new) entry->second = sim::rank_card(cluster, rank, policy, transports);
+        return entry->second;
+    };
+
+    Grouper grouper;
+    for (RankKind& a : kinds) {
+        for (RankKind& b : kinds) {
+            for_each_sort_of_pair(a, b, [&](Peer from, Peer to, std::uint64_t count) {
+                const std::size_t group =
+                    grouper.add({from, to, actors::select_route(card(from), card(to))}, count);
+                if (a.from_in.insert(group).second) a.add_ranks_to(grouper[group].from_ranks);
+                if (b.to_in.insert(group).second) b.add_ranks_to(grouper[group].to_ranks);
+            });
+        }
+    }
+    return grouper.finish();
+}
+
+Report explain_file(const std::string& path, const Options& options,
+                    const std::optional<RankPair>& pair, sim::Transports transports) {
+    const sim::Cluster cluster = sim::read_cluster(path);
+    actors::Settings settings =
+        actors::resolve_settings(options, cluster.options, process_variable);
+    Report report{.file = path,
+                  .ranks = cluster.ranks(),
+                  .hosts = cluster.hosts.size(),
+                  .one_pair = pair.has_value(),
+                  .choices = std::move(settings.choices),
+                  .notices = std::move(settings.notices)};
+    if (pair || cluster.ranks() == 1) {
+        const auto [from, to] = pair.value_or(RankPair(0, 0));
+        check_pair({from, to}, cluster.ranks());
+        const auto card = [&](Peer rank) {
+            return sim::rank_card(cluster, rank, settings.policy, transports);
+        };
+        report.groups = group_routes({{from, to, actors::select_route(card(from), card(to))}});
+    } else {
+        report.groups = plan_groups(cluster, settings.policy, transports);
+    }
+    for (std::string& wish : unmet_wishes(cluster, settings.policy, transports)) {
+        report.notices.push_back(std::move(wish));
+    }
+    note_planned_rails(report);
+    return report;
+}
+
+}  // namespace shunt::cli

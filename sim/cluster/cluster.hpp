@@ -1,0 +1,135 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runtime/platform/port.hpp"
+#include "runtime/support/quantity.hpp"
+#include "shunt/options.hpp"
+
+/// What a cluster file says, checked, with counts expanded and defaults filled in.
+namespace shunt::sim {
+
+inline constexpr std::size_t max_file_bytes = 4 << 20, max_networks = 1024;
+inline constexpr int max_ranks = 65536, max_host_ports = 32, max_port_addresses = 8;
+
+/// One switch.
+struct Network {
+    std::string name{}, type{};
+    /// One way, from port to port.
+    Duration latency{};
+    std::optional<runtime::Speed> speed{};
+    /// Equal for networks that links join. Never 0.
+    std::uint32_t fabric = 0;
+};
+
+struct Link {
+    /// Indexes into `Cluster::networks`.
+    std::array<std::size_t, 2> between{};
+    runtime::Speed speed{};
+};
+
+struct HostPort {
+    /// Its speed is the lower of the switch's and the adapter's, and 0 if neither has one.
+    runtime::Port port{};
+    /// Nothing for a bridge inside the host.
+    std::optional<std::size_t> network{};
+    std::optional<int> gid_index{};
+};
+
+struct Host {
+    std::string name{};
+    Peer first_rank = 0;
+    int ranks = 1;
+    /// Nothing when it is unlimited.
+    std::optional<std::uint64_t> memlock_bytes{};
+    std::vector<HostPort> ports{};
+};
+
+enum class Pattern : std::uint8_t { all_to_all, ring, halo, incast, stream };
+
+struct Traffic {
+    Pattern pattern = Pattern::all_to_all;
+    /// `from` is set for a stream, and `to` for a stream or an incast.
+    Peer from = -1, to = -1;
+    std::uint64_t size_bytes = 0;
+    /// Messages from each sender to each of its receivers.
+    std::uint64_t count = 1;
+    Duration start{}, interval{};
+    /// Where the file has it.
+    int line = 0;
+};
+
+enum class FaultKind : std::uint8_t {
+    link_down,
+    black_hole,
+    loss,
+    slow,
+    qp_error,
+    reset,
+    drop_handshake,
+    partition,
+    freeze,
+    kill,
+};
+
+/// Which packets of a port a fault meets.
+enum class Direction : std::uint8_t { both, in, out };
+
+/// Indexes into `Cluster::hosts` and that host's ports.
+struct PortIndex {
+    std::size_t host = 0, port = 0;
+    bool operator==(const PortIndex&) const = default;
+};
+
+struct Fault {
+    FaultKind kind = FaultKind::link_down;
+    Duration at{};
+    /// Nothing when it lasts for good, or is over at once.
+    std::optional<Duration> duration{};
+    /// One of these is set, except in a partition.
+    std::optional<PortIndex> port{};
+    std::optional<Peer> rank{};
+
+    /// For `black-hole` and `loss`.
+    Direction direction = Direction::both;
+    /// For `loss`: the part of the packets that is lost.
+    double probability = 0;
+    /// For `slow`: the port's speed meanwhile, and the latency that is added.
+    std::optional<runtime::Speed> speed{};
+    Duration latency{};
+    /// For `drop-handshake`: the name of the message, or empty for any, and how many are dropped.
+    std::string message{};
+    std::uint64_t count = 1;
+    /// For `partition`: the hosts that are cut off from the others.
+    std::vector<std::size_t> hosts{};
+    int line = 0;
+};
+
+/// As a file spells them, in the order of the enums.
+inline constexpr std::array<std::string_view, 5> pattern_names{"all-to-all", "ring", "halo",
+                                                               "incast", "stream"};
+inline constexpr std::array<std::string_view, 10> fault_kind_names{
+    "link-down", "black-hole",     "loss",      "slow",   "qp-error",
+    "reset",     "drop-handshake", "partition", "freeze", "kill"};
+
+struct Cluster {
+    Options options{};
+    std::vector<Network> networks{};
+    std::vector<Link> links{};
+    /// Never empty.
+    std::vector<Host> hosts{};
+    std::vector<Traffic> traffic{};
+    std::vector<Fault> faults{};
+
+    int ranks() const { return hosts.back().first_rank + hosts.back().ranks; }
+    /// The index of the host of a rank below `ranks()`.
+    std::size_t host_of(Peer rank) const;
+};
+
+/// Each throws `Error` with `Errc::invalid_option`, the file, the line, the cause and the remedy.
+Cluster read_cluster(const std::string& path);
+Cluster parse_cluster(std::string_view text, const std::string& file_name = "cluster");
+
+}  // namespace shunt::sim
