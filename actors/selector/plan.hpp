@@ -39,6 +39,9 @@ struct Candidate {
     Both<double> gbps{};
     double payload_gbps = 0;
     double latency_us = 0;
+    /// The part of `payload_gbps` that a rate cap leaves. It is no part of the cost, or a cap would
+    /// move the traffic to a transport that ignores it.
+    double allowed = 1;
 
     std::string_view port(std::size_t end) const;
     /// The time that a 64 KiB message takes.

@@ -41,7 +41,7 @@ public:
                 .handshake = std::string(rail.handshake),
                 .mtu = rail.mtu,
                 .gbps = rail.gbps[local_],
-                .payload_gbps = rail.payload_gbps};
+                .payload_gbps = rail.payload_gbps * rail.allowed};
     }
 
     std::vector<Rejection> rejections(std::vector<Rejection> planned) const {
@@ -114,20 +114,20 @@ bool joins(const Candidate& rail, const std::vector<const Candidate*>& used) {
 
 void choose_rails(const Plan& plan, const View& view, Route& route) {
     std::vector<const Candidate*> used;
-    double total_gbps = 0;
     for (const Candidate& rail : plan.candidates) {
         if (joins(rail, used)) {
             used.push_back(&rail);
-            total_gbps += rail.payload_gbps;
+
         } else if (route.standby.size() < max_route_standbys) {
             route.standby.push_back(view.info(rail));
         }
         if (plan.same_host()) break;
     }
     std::ranges::stable_sort(used, {}, &Candidate::latency_us);
-    for (const Candidate* rail : used) {
-        route.rails.emplace_back(view.info(*rail)).share = rail->payload_gbps / total_gbps;
-    }
+    double total_gbps = 0;
+    for (const Candidate* rail : used)
+        total_gbps += route.rails.emplace_back(view.info(*rail)).payload_gbps;
+    for (RailInfo& rail : route.rails) rail.share = rail.payload_gbps / total_gbps;
 }
 
 RailInfo choose_control(Plan& plan, const View& view) {

@@ -85,6 +85,7 @@ std::optional<std::string_view> choose_handshake(Plan& plan, const Pairing& pair
 }
 
 void negotiate_rate(const Plan& plan, Candidate& rail) {
+    const double link = rail.gbps[0] > 0 ? rail.gbps[0] : rail.payload_gbps;
     if (!plan.cards[0]->policy.negotiate_rate || !plan.cards[1]->policy.negotiate_rate) {
         for (std::size_t end = 0; end < 2; ++end) {
             rail.gbps[end] = static_cast<double>(rail.pairing.ports[end]->bits_per_second) / 1e9;
@@ -93,9 +94,7 @@ void negotiate_rate(const Plan& plan, Candidate& rail) {
     for (const Card* card : plan.cards) {
         if (card->policy.rate_cap == 0) continue;
         const double cap = static_cast<double>(card->policy.rate_cap) / 1e9;
-        const double before = std::min(rail.gbps[0], rail.gbps[1]);
-        rail.payload_gbps =
-            std::min(rail.payload_gbps, before > 0 ? rail.payload_gbps * cap / before : cap);
+        rail.allowed = std::min(rail.allowed, cap / link);
         for (double& gbps : rail.gbps) gbps = gbps > 0 ? std::min(gbps, cap) : cap;
     }
 }

@@ -21,14 +21,14 @@ constexpr std::size_t max_rank_kinds = 512;
 struct RankKind {
     const HostKind* host_kind = nullptr;
     const std::vector<int>* seats = nullptr;
-    /// The groups that it is the near and the far end of.
-    std::set<std::size_t> from_in{}, to_in{};
+    /// The groups that it is the lower and the higher end of, each with the hosts left out there.
+    std::set<std::pair<std::size_t, std::size_t>> from_in{}, to_in{};
 
     Peer rank(std::size_t host, std::size_t seat) const {
         return host_kind->hosts[host] + (*seats)[seat];
     }
-    void add_ranks_to(std::vector<Peer>& ranks) const {
-        for (const Peer first : host_kind->hosts) {
+    void add_ranks(std::span<const Peer> hosts, std::vector<Peer>& ranks) const {
+        for (const Peer first : hosts) {
             for (const int seat : *seats) ranks.push_back(first + seat);
         }
     }
@@ -112,8 +112,17 @@ std::vector<Group> plan_groups(const sim::Cluster& cluster, const actors::Policy
             for_each_sort_of_pair(a, b, [&](Peer from, Peer to, std::uint64_t count) {
                 const std::size_t group =
                     grouper.add({from, to, actors::select_route(card(from), card(to))}, count);
-                if (a.from_in.insert(group).second) a.add_ranks_to(grouper[group].from_ranks);
-                if (b.to_in.insert(group).second) b.add_ranks_to(grouper[group].to_ranks);
+                // Across like hosts, the last is never the lower end and the first never the
+                // higher.
+                const std::size_t less =
+                    a.host_kind == b.host_kind && card(from).host_id != card(to).host_id ? 1 : 0;
+                const std::span<const Peer> lower = a.host_kind->hosts, higher = b.host_kind->hosts;
+                if (a.from_in.emplace(group, less).second) {
+                    a.add_ranks(lower.first(lower.size() - less), grouper[group].from_ranks);
+                }
+                if (b.to_in.emplace(group, less).second) {
+                    b.add_ranks(higher.subspan(less), grouper[group].to_ranks);
+                }
             });
         }
     }

@@ -35,8 +35,10 @@ std::string heading(const Group& group) {
     const std::string& control = route.control.transport;
     const char* where = control == "unix" ? " on one host" : control.empty() ? "" : " across hosts";
     if (group.pairs == 1) return fmt::format("Ranks {} and {}{}", from, to, where);
-    const std::string who = group.from_ranks == group.to_ranks
-                                ? "among " + named(group.from_ranks)
+    std::vector<Peer> all;
+    std::ranges::set_union(group.from_ranks, group.to_ranks, std::back_inserter(all));
+    const std::string who = all.size() < group.from_ranks.size() + group.to_ranks.size()
+                                ? "among " + named(all)
                                 : named(group.from_ranks) + " with " + named(group.to_ranks);
     return fmt::format("{}{}, {}, such as {} and {}", counted(group.pairs, "pair"), where, who,
                        from, to);

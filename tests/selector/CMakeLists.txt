@@ -1,0 +1,1 @@
+shunt_suite(selector shunt_sim shunt_sim_headers)
