@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <ranges>
 #include <set>
 
 #include "sim/cluster/sections.hpp"
@@ -14,9 +15,9 @@ namespace {
 /// Returns false when the sum leaves the address's subnet.
 bool count_up(Cidr& address, int steps) {
     const Cidr first = address;
-    for (auto octet = address.ip.octets.rbegin(); octet != address.ip.octets.rend(); ++octet) {
-        steps += *octet;
-        *octet = static_cast<std::uint8_t>(steps);
+    for (std::uint8_t& octet : std::views::reverse(address.ip.octets)) {
+        steps += octet;
+        octet = static_cast<std::uint8_t>(steps);
         steps >>= 8;
     }
     const bool has_subnet = first.prefix < (first.ip.is_v4() ? 32 : 128);

@@ -10,7 +10,7 @@ namespace {
 using namespace std::chrono_literals;
 
 std::string read_type(const Value& value, const actors::Registry& registry) {
-    const std::string type = registry.type(actors::lower_case(value.text())).value_or("");
+    std::string type = registry.type(actors::lower_case(value.text())).value_or("");
     if (type == "eth" || type == "ib" || type == "opa") return type;
     const std::vector<std::string> valid{"eth", "ib", "opa", "ethernet", "infiniband", "omnipath"};
     value.fail(actors::unknown_name("network type", value.text(), valid));

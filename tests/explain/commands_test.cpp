@@ -34,8 +34,8 @@ Finished in_lab(const std::string& script) {
           SHUNT_RANK=0 ip netns exec a "$shunt" "$@"
         }
     )sh";
-    return run({SHUNT_SOURCE_DIR "/scripts/lab/two-hosts", "bash", "-c", prologue + script,
-                program("shunt")});
+    const std::string lab = SHUNT_SOURCE_DIR "/scripts/lab/two-hosts";
+    return run({lab, "bash", "-c", prologue + script, program("shunt")});
 }
 
 const std::string add_bridges = R"sh(
