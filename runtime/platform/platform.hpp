@@ -15,6 +15,11 @@ namespace shunt::runtime {
 
 inline constexpr Time never = Time::max();
 
+/// `start + duration`, or `never` where that would overflow.
+constexpr Time after(Time start, Duration duration) {
+    return duration >= never - start ? never : start + duration;
+}
+
 enum class LogLevel { debug, info, warning, error, off };
 
 /// A new descriptor, or why there is none.

@@ -1,0 +1,91 @@
+#pragma once
+
+#include "actors/handshake/introduction.hpp"
+#include "actors/selector/selector.hpp"
+
+/// What two connection actors tell each other. A message may be lost when the control channel
+/// moves, so the two that matter, `Profile` and `Plan`, hold whole states and are then sent again.
+namespace shunt::actors {
+
+/// An endpoint's card, and how to dial it.
+struct Profile {
+    Card card{};
+    Contact contact{};
+    /// Whether its TCP listener takes connections from other hosts.
+    bool listens_outside = false;
+    Duration peer_timeout{};
+
+    bool operator==(const Profile&) const = default;
+    static auto fields(auto& self) {
+        return std::tie(self.card, self.contact, self.listens_outside, self.peer_timeout);
+    }
+};
+
+/// The sender's program has named the receiver. Until then the two only watch each other.
+struct WantRails {
+    static auto fields(auto& /*self*/) { return std::tie(); }
+};
+
+/// The route, as the leader proposes it and from its side. The end with the lower locator leads.
+struct Plan {
+    struct Rail {
+        runtime::RailId id = 0;
+        Path path{};
+        /// Asks the follower to dial it.
+        bool follower_dials = false;
+
+        bool operator==(const Rail&) const = default;
+        static auto fields(auto& self) { return std::tie(self.id, self.path, self.follower_dials); }
+    };
+
+    std::uint64_t epoch = 0;
+    /// The rails that are up or being dialled. Any other below `next_rail` is dead.
+    std::vector<Rail> rails{};
+    runtime::RailId next_rail = 0;
+    /// Those that carry data, the quickest first.
+    std::vector<runtime::RailId> active{};
+    std::vector<RailFailure> failures{};
+    bool settled = false;
+    /// No rail will ever satisfy both ends.
+    bool hopeless = false;
+
+    bool operator==(const Plan&) const = default;
+    static auto fields(auto& self) {
+        return std::tie(self.epoch, self.rails, self.next_rail, self.active, self.failures,
+                        self.settled, self.hopeless);
+    }
+};
+
+/// From the follower: a rail broke, or its dial failed.
+struct RailDown {
+    runtime::RailId id = 0;
+    std::string reason{};
+    static auto fields(auto& self) { return std::tie(self.id, self.reason); }
+};
+
+struct Heartbeat {
+    static auto fields(auto& /*self*/) { return std::tie(); }
+};
+
+struct Goodbye {
+    /// The next envelope that the sender expected, if its engine had a session.
+    std::optional<std::uint32_t> final_ack{};
+    /// Empty for an orderly end.
+    std::string complaint{};
+    static auto fields(auto& self) { return std::tie(self.final_ack, self.complaint); }
+};
+
+/// Passed from rank to rank.
+struct News {
+    enum class Kind : std::uint8_t {
+        death,      ///< `about` has died, and `from` saw it.
+        call_back,  ///< `from` cannot dial `about`, and asks to be dialled.
+    };
+    Kind kind{};
+    Peer from = 0, about = 0;
+    static auto fields(auto& self) { return std::tie(self.kind, self.from, self.about); }
+};
+
+using ControlMessage = std::variant<Profile, WantRails, Plan, RailDown, Heartbeat, Goodbye, News>;
+
+}  // namespace shunt::actors

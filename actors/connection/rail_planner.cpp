@@ -1,0 +1,177 @@
+#include "actors/connection/rail_planner.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace shunt::actors {
+
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration first_retry = 10ms;
+/// A rail that has worked, or is needed, is tried often. One that never has may have no path at
+/// all.
+constexpr Duration longest_retry = 500ms, longest_retry_if_unproven = 30s;
+/// A rail that fails again within this time is flapping, and each flap doubles its hold-out.
+constexpr Duration stable_after = 5s;
+constexpr Duration first_hold_out = 50ms, longest_hold_out = 6400ms;
+/// Longer than the follower's own deadlines, so this matters only if its report is lost.
+constexpr Duration follower_patience = 3500ms;
+
+Duration doubled(Duration first, int times, Duration limit) {
+    return std::min(limit, first * (std::int64_t{1} << std::min(times, 20)));
+}
+
+}  // namespace
+
+RailPlanner::Entry& RailPlanner::entry_for(const Path& path) {
+    for (Entry& entry : entries_) {
+        if (!entry.path.same_way(path)) continue;
+        if (entry.state == State::idle) entry.path = path;  // Its addresses may have changed.
+        return entry;
+    }
+    return entries_.emplace_back(
+        Entry{.path = path, .follower_dials = follower_dials_first_ && !path.is_shm()});
+}
+
+RailPlanner::Entry* RailPlanner::find(runtime::RailId id) {
+    const auto entry = std::ranges::find(entries_, id, &Entry::id);
+    return entry == entries_.end() || entry->state == State::idle ? nullptr : &*entry;
+}
+
+bool RailPlanner::wanted(const Entry& entry) const {
+    return std::ranges::any_of(wanted_,
+                               [&](const Path& path) { return path.same_way(entry.path); });
+}
+
+bool RailPlanner::any_up() const {
+    return std::ranges::find(entries_, State::up, &Entry::state) != entries_.end();
+}
+
+void RailPlanner::on_route(const RouteSelected& selected) {
+    const bool started = std::ranges::any_of(entries_, &Entry::ever_up);
+    routed_ = true;
+    hopeless_ = selected.none_possible && !started;
+    active_.clear();
+    for (const RailInfo& rail : selected.route.rails) active_.push_back(Path::of(rail));
+    wanted_ = active_;
+    const auto standby = std::ranges::find_if(selected.route.standby, [&](const RailInfo& rail) {
+        return std::ranges::none_of(active_, [&](const Path& path) {
+            return path.port == rail.port || path.remote_port == rail.remote_port;
+        });
+    });
+    if (standby != selected.route.standby.end()) wanted_.push_back(Path::of(*standby));
+    for (const RailInfo& rail : selected.unfailed) entry_for(Path::of(rail));
+    for (const Path& path : wanted_) {
+        Entry& entry = entry_for(path);
+        if (path.is_shm() && started && !entry.ever_up) {
+            entry.declined = true;
+            entry.failure = "it keeps no copies, so it cannot take over from another transport";
+        }
+    }
+}
+
+bool RailPlanner::on_up(runtime::RailId id, Time now) {
+    Entry* entry = find(id);
+    if (entry == nullptr) return false;
+    entry->state = State::up;
+    entry->failure.clear();
+    entry->ever_up = true;
+    entry->failed_dials = 0;
+    entry->since = now;
+    return true;
+}
+
+void RailPlanner::on_down(runtime::RailId id, const std::string& reason, bool declined, Time now) {
+    Entry* entry = find(id);
+    if (entry == nullptr) return;
+    const bool was_up = std::exchange(entry->state, State::idle) == State::up;
+    entry->declined = declined;
+    // A shm handshake breaks only when the peer dies, which is no reason to try the next transport.
+    if (declined || !entry->path.is_shm()) entry->failure = reason;
+    if (was_up) {
+        entry->flaps =
+            now - entry->since < stable_after && entry->held_until != Time{} ? entry->flaps + 1 : 0;
+        entry->held_until = now + doubled(first_hold_out, entry->flaps, longest_hold_out);
+        entry->retry_at = now + doubled(first_retry, entry->flaps, longest_retry);
+    } else {
+        // One side may be unable to accept, so the other dials next.
+        entry->follower_dials = !entry->follower_dials && !entry->path.is_shm();
+        entry->retry_at =
+            now + doubled(first_retry, entry->failed_dials++,
+                          entry->ever_up || !any_up() ? longest_retry : longest_retry_if_unproven);
+    }
+}
+
+void RailPlanner::on_ports_changed() {
+    for (Entry& entry : entries_) {
+        entry.retry_at = {};
+        entry.failed_dials = 0;
+    }
+}
+
+std::vector<Plan::Rail> RailPlanner::step(Time now, const Oracle& oracle) {
+    std::vector<Plan::Rail> dials;
+    next_deadline_ = runtime::never;
+    for (Entry& entry : entries_) {
+        if (entry.state == State::dialling && entry.follower_dials &&
+            now >= entry.since + follower_patience) {
+            on_down(entry.id, "the peer did not dial it", false, now);
+        }
+        if (entry.state == State::idle && !entry.declined &&
+            (wanted(entry) || !entry.failure.empty())) {
+            const Facts facts = oracle(entry.path);
+            if (!facts.clear) continue;
+            // With no rail at all, a bad one is better than none.
+            if (!any_up()) entry.retry_at = std::min(entry.retry_at, now + longest_retry);
+            const Time due = any_up() ? std::max(entry.retry_at, entry.held_until) : entry.retry_at;
+            if (now < due) {
+                next_deadline_ = std::min(next_deadline_, due);
+                continue;
+            }
+            entry.follower_dials =
+                facts.follower_can_dial && (entry.follower_dials || !facts.leader_can_dial);
+            entry.state = State::dialling;
+            entry.id = next_rail_++;
+            entry.since = now;
+            if (!entry.follower_dials) dials.push_back({entry.id, entry.path});
+        }
+        if (entry.state == State::dialling && entry.follower_dials) {
+            next_deadline_ = std::min(next_deadline_, entry.since + follower_patience);
+        }
+    }
+    return dials;
+}
+
+std::vector<RailFailure> RailPlanner::failures() const {
+    std::vector<RailFailure> failures;
+    for (const Entry& entry : entries_) {
+        if (!entry.failure.empty())
+            failures.push_back(
+                {entry.path.transport, entry.path.port, entry.path.remote_port, entry.failure});
+    }
+    return failures;
+}
+
+Plan RailPlanner::plan() const {
+    Plan plan{
+        .next_rail = next_rail_, .failures = failures(), .settled = routed_, .hopeless = hopeless_};
+    for (const Entry& entry : entries_) {
+        if (entry.state != State::idle)
+            plan.rails.push_back({entry.id, entry.path, entry.follower_dials});
+        if (wanted(entry) && entry.state != State::up) plan.settled = false;
+        if (!entry.failure.empty() && !entry.declined && !entry.ever_up &&
+            entry.failed_dials == 1 && !any_up()) {
+            plan.settled = false;  // The other direction is still to be tried.
+        }
+    }
+    for (const Path& path : active_) {
+        const auto rail = std::ranges::find_if(
+            plan.rails, [&](const Plan::Rail& live) { return live.path.same_way(path); });
+        if (rail != plan.rails.end()) plan.active.push_back(rail->id);
+    }
+    return plan;
+}
+
+}  // namespace shunt::actors

@@ -1,0 +1,157 @@
+#include "actors/control_plane.hpp"
+
+#include "actors/job/join.hpp"
+#include "actors/job/switchboard.hpp"
+#include "actors/selector/selector_actor.hpp"
+#include "actors/transport/listeners.hpp"
+
+namespace shunt::actors {
+
+ControlPlane::ControlPlane(runtime::Platform& platform, runtime::Bridge& bridge,
+                           const runtime::Log& log, Charter charter)
+    : platform_(platform),
+      bridge_(bridge),
+      log_(log),
+      charter_(std::move(charter)),
+      directory_(platform, bridge.peer_count),
+      lock_(platform),
+      started_(platform),
+      thread_(platform.start_thread("shunt-control", [this] { run(); })) {
+    started_.wait();
+    if (!start_error_) return;
+    stop();
+    throw Error(*start_error_);
+}
+
+ControlPlane::~ControlPlane() { stop(); }
+
+void ControlPlane::stop() {
+    post([this](Station& station) {
+        forward_reports(station);  // They hold the last acknowledgements, for the goodbyes.
+        station.switchboard.send(Stop{});
+    });
+    thread_.reset();
+}
+
+void ControlPlane::run() {
+    try {
+        Reactor reactor(platform_);
+        Station station{platform_, log_, bridge_, directory_, charter_, reactor};
+        System system(platform_);
+        // The station's addresses are CAF handles, and must go before the system does.
+        const std::unique_ptr<Station, void (*)(Station*)> unplug(&station, [](Station* ending) {
+            ending->transport = {};
+            ending->selector = {};
+            ending->switchboard = {};
+            ending->join = {};
+        });
+        station.system = &system;
+        const Reactor::Watch signal(reactor, bridge_.control_signal.get(),
+                                    [&] { on_signal(station); });
+        start_actors(station);
+        for (Time due = system.run(); !station.stopped; due = system.run()) reactor.wait(due);
+    } catch (const Error& error) {
+        started(nullptr, error);
+    } catch (const std::exception& error) {
+        started(nullptr, Error(Errc::system, error.what()));
+    }
+}
+
+void ControlPlane::start_actors(Station& station) {
+    // The monitor comes first, so that no change is missed after the ports are read.
+    runtime::Descriptor monitor(platform_, platform_.open_port_monitor(),
+                                "watch this host's ports");
+    Listeners listeners(station);
+    const std::shared_ptr<const Profile> profile = listeners.profile();
+    locator_ = station.locator;
+    if (charter_.rank == 0) {
+        for (const std::string& line : charter_.settings.notices)
+            log_.write(runtime::LogLevel::warning, line);
+        for (const std::string& line : unmet_wishes(profile->card))
+            log_.write(runtime::LogLevel::warning, line);
+    }
+    station.selector = spawn_selector_actor(station);
+    station.switchboard = spawn_switchboard(station, profile);
+    station.transport = spawn_transport_actor(station, std::move(listeners), std::move(monitor));
+    if (!charter_.root) return started(nullptr, std::nullopt);
+
+    const JoinDone done = [this](std::shared_ptr<const Roster> roster, const std::string& failure) {
+        const bool joined = roster != nullptr;
+        started(std::move(roster),
+                joined ? std::nullopt : std::optional(Error(Errc::join_failed, failure)));
+    };
+    station.join =
+        (charter_.rank == 0 ? spawn_root : spawn_member)(station, profile->contact, done);
+}
+
+void ControlPlane::started(std::shared_ptr<const Roster> roster, std::optional<Error> error) {
+    if (std::exchange(has_started_, true)) {
+        if (error) log_.write(runtime::LogLevel::error, error->what());
+        return;
+    }
+    roster_ = std::move(roster);
+    start_error_ = std::move(error);
+    started_.open();
+}
+
+void ControlPlane::on_signal(Station& station) {
+    platform_.clear(bridge_.control_signal.get());
+    bridge_.commands.pump();
+    std::vector<Errand> errands;
+    {
+        const std::lock_guard guard(lock_);
+        errands.swap(errands_);
+    }
+    for (const Errand& errand : errands) errand(station);
+    forward_reports(station);
+}
+
+void ControlPlane::forward_reports(Station& station) {
+    while (const auto report = bridge_.reports.take())
+        station.switchboard.send(Reported{std::move(*report)});
+}
+
+void ControlPlane::post(Errand errand) {
+    {
+        const std::lock_guard guard(lock_);
+        errands_.push_back(std::move(errand));
+    }
+    platform_.signal(bridge_.control_signal.get());
+}
+
+Invitation ControlPlane::invitation() {
+    struct Reply {
+        explicit Reply(runtime::Platform& platform) : given(platform) {}
+        runtime::Latch given;
+        std::variant<Invitation, Error> answer;
+    };
+    const auto reply = std::make_shared<Reply>(platform_);
+    post([reply](Station& station) {
+        station.transport.send(ListenOutside{[reply, secret = station.secret](const auto& result) {
+            if (const auto* error = std::get_if<Error>(&result)) {
+                reply->answer = *error;
+            } else {
+                reply->answer = Invitation{secret, std::get<0>(result)->contact};
+            }
+            reply->given.open();
+        }});
+    });
+    reply->given.wait();
+    if (const auto* error = std::get_if<Error>(&reply->answer)) throw Error(*error);
+    return std::get<Invitation>(reply->answer);
+}
+
+Peer ControlPlane::connect(const Invitation& invitation) {
+    const Locator locator = invitation.contact.locator;
+    if (locator == locator_) return charter_.rank;
+    for (Peer rank = 0; roster_ && rank < roster_->size(); ++rank) {
+        if (roster_->contact(rank).locator == locator) return rank;
+    }
+    const Peer peer = directory_.number(locator);
+    post([peer, invitation](Station& station) {
+        station.switchboard.send(Connect{peer, invitation});
+    });
+    return peer;
+}
+
+}  // namespace shunt::actors

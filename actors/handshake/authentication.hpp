@@ -1,0 +1,68 @@
+#pragma once
+
+#include "actors/handshake/introduction.hpp"
+
+/// How two ends of a new stream prove that they hold the same secret. No I/O and no clock.
+///
+///     acceptor: Greeting   magic, wire version, its locator, nonce
+///     dialler:  Hello      nonce, introduction, MAC(greeting, nonce, introduction)
+///     acceptor: Answer     admission, MAC(hello's MAC, admission)
+///
+/// The MAC is keyed BLAKE2b. The secret never travels, the nonces make a recording useless, and a
+/// stranger gets nothing that was made with the secret.
+namespace shunt::actors {
+
+using Nonce = std::array<std::byte, 16>;
+using Mac = std::array<std::byte, 32>;
+
+class Dialling {
+public:
+    /// `target` 0 takes whoever answers.
+    Dialling(const Secret& secret, Locator target, Introduction introduction, const Nonce& nonce)
+        : secret_(secret), target_(target), introduction_(std::move(introduction)), nonce_(nonce) {}
+
+    struct Objection {
+        enum Kind { someone_else, incompatible, unproven } kind;
+        std::string text;
+    };
+
+    /// Returns the hello. After an objection, another stream's greeting may be tried.
+    std::variant<runtime::Blob, Objection> on_greeting(const runtime::Blob& greeting);
+    std::variant<Admission, Objection> on_answer(const runtime::Blob& answer) const;
+
+    Locator target() const { return target_; }
+    const Introduction& introduction() const { return introduction_; }
+
+private:
+    Secret secret_;
+    Locator target_;
+    Introduction introduction_;
+    Nonce nonce_;
+    Mac hello_mac_{};
+};
+
+class Accepting {
+public:
+    Accepting(Locator self, const Nonce& nonce);
+
+    const runtime::Blob& greeting() const { return greeting_; }
+    /// Returns what the dialler claims, unproven, or nothing if this is no hello.
+    const Introduction* on_hello(const runtime::Blob& hello);
+    /// Whether the hello was made with this secret. If so, `answer` uses it.
+    bool proves(const Secret& secret);
+    runtime::Blob answer(const Admission& admission) const;
+    /// The answer to a hello that proved nothing.
+    static runtime::Blob rebuff();
+
+private:
+    runtime::Blob greeting_;
+    Nonce dialler_nonce_{};
+    Introduction introduction_;
+    Mac hello_mac_{};
+    Secret secret_{};
+};
+
+/// The same number at both ends of one handshake.
+std::uint64_t handshake_number(const runtime::Blob& greeting);
+
+}  // namespace shunt::actors

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+
+#include "actors/job/contact.hpp"
+#include "runtime/platform/lock.hpp"
+
+namespace shunt::actors {
+
+/// Numbers the peers outside the job. `connect` needs a number at once, and an endpoint that
+/// connects to us meanwhile must get the same one, so both planes use this under a lock.
+class Directory {
+public:
+    Directory(runtime::Platform& platform, std::atomic<Peer>& peer_count)
+        : lock_(platform), peer_count_(peer_count) {}
+
+    Peer number(Locator locator) {
+        const std::lock_guard guard(lock_);
+        const auto [entry, fresh] = peers_.try_emplace(locator, 0);
+        if (fresh) locators_[entry->second = peer_count_++] = locator;
+        return entry->second;
+    }
+
+    /// From now on, that endpoint counts as a new peer.
+    void forget(Peer peer) {
+        const std::lock_guard guard(lock_);
+        if (const auto entry = locators_.extract(peer)) peers_.erase(entry.mapped());
+    }
+
+private:
+    runtime::Lock lock_;
+    std::atomic<Peer>& peer_count_;
+    std::map<Locator, Peer> peers_;
+    std::map<Peer, Locator> locators_;
+};
+
+}  // namespace shunt::actors

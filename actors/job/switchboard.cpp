@@ -1,0 +1,254 @@
+#include "actors/job/switchboard.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "actors/connection/connection.hpp"
+
+namespace shunt::actors {
+
+namespace {
+
+/// When a job ends, its ranks leave at about the same time, and nobody needs a new neighbour.
+constexpr Duration rewatch_delay = std::chrono::milliseconds(100);
+
+class Switchboard final : public Actor<SwitchboardProtocol> {
+public:
+    Switchboard(Station& station, std::shared_ptr<const Profile> profile)
+        : station_(station), charter_(station.charter), profile_(std::move(profile)) {}
+
+    void on(Assembled& assembled) override {
+        roster_ = std::move(assembled.roster);
+        for (Knock& knock : std::exchange(early_knocks_, {})) on(knock);
+        watch(1);
+        rewatch_later();
+    }
+
+    void on(Wake& /*wake*/) override {
+        rewatch_due_ = false;
+        watch(1);
+        watch(-1);
+    }
+
+    void on(ProfileChanged& changed) override {
+        profile_ = changed.profile;
+        for (const auto& [peer, line] : lines_) line.actor.send(changed);
+    }
+
+    void on(Reported& reported) override {
+        std::visit(
+            [&]<class Report>(Report& report) {
+                if (std::is_same_v<Report, runtime::WantPeer> && is_rank(report.peer))
+                    call(report.peer);
+                if (const auto line = lines_.find(report.peer); line != lines_.end())
+                    line->second.actor.send(std::move(report));
+            },
+            reported.report);
+    }
+
+    void on(Connect& connect) override {
+        const Locator locator = connect.invitation.contact.locator;
+        const auto known = outsiders_.find(locator);
+        if (known != outsiders_.end() && known->second != connect.peer) {
+            // An earlier connection to that endpoint is still delivering its last messages.
+            lines_.at(known->second).successor = connect;
+        } else {
+            station_.invitations[locator] = connect.invitation.secret;
+            if (known == outsiders_.end())
+                open_line({connect.peer, connect.invitation.contact, connect.invitation.secret, 1,
+                           0, true});
+        }
+    }
+
+    void on(Knock& knock) override {
+        const Introduction& who = knock.introduction;
+        if (who.purpose == Purpose::join) {
+            if (knock.holds_job_key && charter_.rank == 0)
+                return station_.join.send(std::move(knock));
+            return refuse(knock, "it is not rank 0 of a job; check SHUNT_ROOT");
+        }
+        if (knock.holds_job_key && !roster_) return early_knocks_.push_back(std::move(knock));
+        if (knock.holds_job_key &&
+            (who.job != station_.job || !is_rank(who.rank) || who.rank == charter_.rank ||
+             roster_->contact(who.rank).locator != who.contact.locator)) {
+            return refuse(knock, "this endpoint is not a rank of its job");
+        }
+        const auto outsider = outsiders_.find(who.contact.locator);
+        const auto line = lines_.find(knock.holds_job_key            ? who.rank
+                                      : outsider != outsiders_.end() ? outsider->second
+                                                                     : -1);
+        const bool known = line != lines_.end();
+        if ((knock.holds_job_key && ended_ranks_.contains(who.rank)) ||
+            (who.yours != 0 && (!known || line->second.connection != who.yours))) {
+            return refuse(knock, "it has ended this connection, or has restarted");
+        }
+        if (known && line->second.peer_connection != 0 &&
+            line->second.peer_connection != who.mine) {
+            // The same address, and another process. It waits until the old one has ended.
+            line->second.actor.send(EndConnection{true});
+            line->second.waiting.push_back(std::move(knock));
+            return;
+        }
+        if (known) return admit(knock, line->second);
+        if (stopping_ || who.purpose != Purpose::control) return refuse(knock, "it is closing");
+        admit(knock, knock.holds_job_key
+                         ? open_line({who.rank, who.contact, *charter_.job_secret,
+                                      charter_.job_size, 0, false})
+                         : open_line({station_.directory.number(who.contact.locator), who.contact,
+                                      station_.secret, who.job_size, 0, false}));
+    }
+
+    void on(ControlChanged& changed) override {
+        Line& line = lines_.at(changed.peer);
+        line.peer_connection = changed.peer_connection;
+        line.has_control = changed.up;
+    }
+
+    void on(ConnectionEnded& ended) override {
+        Line line = std::move(lines_.extract(ended.peer).mapped());
+        if (is_rank(ended.peer)) {
+            // Ranks that left before we ever met are searched through in growing steps.
+            if (line.peer_connection == 0)
+                watch_width_ = std::min(2 * watch_width_, charter_.job_size);
+            ended_ranks_.insert(ended.peer);
+            if (ended.died) spread({News::Kind::death, charter_.rank, ended.peer});
+            rewatch_later();
+        } else {
+            outsiders_.erase(line.locator);
+            station_.invitations.erase(line.locator);
+        }
+        if (line.successor && !stopping_) on(*line.successor);
+        for (Knock& knock : line.waiting) on(knock);
+        station_.stopped = stopping_ && lines_.empty();
+    }
+
+    void on(News& news) override {
+        if (!is_rank(news.from) || !is_rank(news.about)) return;
+        if (news.kind == News::Kind::call_back) return pass_call_back(news);
+        if (news.about == charter_.rank || mourned_.contains(news.about)) return;
+        // A connection of our own will find out for itself, after reading what the rank had sent.
+        const auto line = lines_.find(news.about);
+        if (line == lines_.end() && ended_ranks_.insert(news.about).second) {
+            station_.bridge.commands.push(runtime::EndPeer{
+                news.about, Errc::peer_lost,
+                station_.name(news.about) + " has died, as " + station_.name(news.from) + " saw",
+                std::nullopt});
+        }
+        spread(news);
+    }
+
+    void on(Stop& /*stop*/) override {
+        stopping_ = true;
+        for (const auto& [peer, line] : lines_) line.actor.send(EndConnection{false});
+        station_.stopped = lines_.empty();
+    }
+
+private:
+    struct Line {
+        Ref<ConnectionProtocol> actor;
+        Locator locator = 0;
+        std::uint64_t connection = 0, peer_connection = 0;
+        bool has_control = false;
+        /// What must wait until this connection has ended.
+        std::optional<Connect> successor{};
+        std::vector<Knock> waiting{};
+    };
+
+    bool is_rank(Peer peer) const { return peer >= 0 && peer < charter_.job_size; }
+
+    Line& open_line(Acquaintance acquaintance) {
+        acquaintance.connection = station_.random<std::uint64_t>() | 1;
+        if (!is_rank(acquaintance.peer))
+            outsiders_[acquaintance.contact.locator] = acquaintance.peer;
+        return lines_[acquaintance.peer] = {spawn_connection(station_, acquaintance, profile_),
+                                            acquaintance.contact.locator, acquaintance.connection};
+    }
+
+    void call(Peer rank) {
+        if (stopping_ || !roster_ || lines_.contains(rank) || ended_ranks_.contains(rank)) return;
+        open_line({rank, roster_->contact(rank), *charter_.job_secret, charter_.job_size, 0, true});
+    }
+
+    static void admit(const Knock& knock, Line& line) {
+        line.peer_connection = knock.introduction.mine;
+        if (knock.introduction.path.is_shm()) line.actor.send(ExpectRail{knock.introduction.rail});
+        knock.handshake.send(Verdict{{{}, line.connection}, owned_by(line.actor)});
+    }
+
+    static void refuse(const Knock& knock, std::string why) {
+        knock.handshake.send(Verdict{{std::move(why)}});
+    }
+
+    /// Connects to the nearest living ranks in one direction around the ring.
+    void watch(int direction) {
+        const int size = charter_.job_size;
+        for (int step = 1, watched = 0; step < size && watched < (direction > 0 ? watch_width_ : 1);
+             ++step) {
+            const Peer rank = (charter_.rank + direction * step + size) % size;
+            if (ended_ranks_.contains(rank)) continue;
+            call(rank);
+            ++watched;
+        }
+    }
+
+    void rewatch_later() {
+        if (!std::exchange(rewatch_due_, true)) self.send(Wake{}, rewatch_delay);
+    }
+
+    void spread(const News& news) {
+        mourned_.insert(news.about);
+        for (const auto& [peer, line] : lines_) {
+            if (is_rank(peer) && line.has_control) line.actor.send(news);
+        }
+    }
+
+    /// Each hop goes to a connected rank that is nearer around the ring, so the news cannot circle.
+    void pass_call_back(const News& news) {
+        if (news.about == charter_.rank) {
+            if (const auto line = lines_.find(news.from); line != lines_.end())
+                line->second.actor.send(Redial{});
+            return call(news.from);
+        }
+        const auto distance = [&](Peer rank) {
+            return std::min(std::abs(rank - news.about),
+                            charter_.job_size - std::abs(rank - news.about));
+        };
+        const Line* next = nullptr;
+        // The asker's own link to a neighbour is the one that is missing, so it may start
+        // backwards.
+        int best = news.from == charter_.rank ? charter_.job_size : distance(charter_.rank);
+        for (const auto& [peer, line] : lines_) {
+            if (!is_rank(peer) || !line.has_control || peer == news.from || distance(peer) >= best)
+                continue;
+            best = distance(peer);
+            next = &line;
+        }
+        if (next != nullptr) next->actor.send(news);
+    }
+
+    Station& station_;
+    const Charter& charter_;
+    std::shared_ptr<const Profile> profile_;
+    std::shared_ptr<const Roster> roster_;
+    std::map<Peer, Line> lines_;
+    std::map<Locator, Peer> outsiders_;
+    std::set<Peer> ended_ranks_, mourned_;
+    /// From ranks that got the roster before us.
+    std::vector<Knock> early_knocks_;
+    int watch_width_ = 1;
+    bool rewatch_due_ = false, stopping_ = false;
+};
+
+}  // namespace
+
+Ref<SwitchboardProtocol> spawn_switchboard(Station& station,
+                                           std::shared_ptr<const Profile> profile) {
+    return station.system->spawn<SwitchboardProtocol>(
+        std::make_unique<Switchboard>(station, std::move(profile)),
+        [&station](const std::string& what) {
+            station.log_failure("switchboard")(what);
+            station.stopped = true;
+        });
+}
+
+}  // namespace shunt::actors

@@ -1,0 +1,82 @@
+// Running an endpoint, its peers, and what it tells of itself.
+#include "shunt/endpoint.hpp"
+
+#include "api/core.hpp"
+
+namespace shunt {
+
+using runtime::Driver;
+
+namespace {
+
+runtime::Session& session_of(runtime::Engine& engine, Peer peer) {
+    if (engine.closed()) throw Error(Errc::closed, "the endpoint is closed");
+    runtime::Session* session = engine.session(peer);
+    if (session == nullptr) throw Error(Errc::invalid_peer, engine.no_such_peer(peer));
+    return *session;
+}
+
+}  // namespace
+
+Endpoint::~Endpoint() {
+    if (core_ != nullptr) core_->abandon();
+}
+
+Peer Endpoint::rank() const noexcept { return core_->rank; }
+
+int Endpoint::size() const noexcept { return core_->job_size; }
+
+bool Endpoint::progress() { return core_->driver.progress(); }
+
+void Endpoint::run_task(Task<> task) { core_->run(std::move(task)); }
+
+void Endpoint::run() { core_->run_spawned(); }
+
+void Endpoint::spawn(Task<> task) { core_->spawn(std::move(task)); }
+
+Time Endpoint::now() const { return core_->platform->now(); }
+
+int Endpoint::fd() { return core_->driver.event_loop_fd(); }
+
+bool Endpoint::prepare_wait() { return core_->driver.prepare_wait(); }
+
+Address Endpoint::address() { return Address(core_->control().invitation().pack()); }
+
+Peer Endpoint::connect(const Address& address) {
+    return core_->control().connect(*actors::Invitation::unpack(address.packed()));
+}
+
+void Endpoint::disconnect(Peer peer) {
+    if (peer == rank())
+        throw Error(Errc::invalid_peer, "an endpoint cannot disconnect from itself; call close()");
+    core_->control().forget(peer);
+    const Driver::Inside inside(core_->driver);
+    session_of(core_->engine, peer).start_parting();
+    inside->flush();
+}
+
+Status Endpoint::close() {
+    Status status = core_->close();
+    while (progress()) {
+    }
+    return status;
+}
+
+Route Endpoint::route(Peer peer) {
+    const runtime::Session* session = nullptr;
+    {
+        const Driver::Inside inside(core_->driver);
+        session = &session_of(core_->engine, peer);
+    }
+    core_->driver.wait([&] { return session->route_settled(); });
+    const Driver::Inside inside(core_->driver);
+    return session->route();
+}
+
+Stats Endpoint::stats() { return Driver::Inside(core_->driver)->stats(); }
+
+void Endpoint::on_event(std::function<void(const Event&)> callback) {
+    core_->driver.set_observer(std::move(callback));
+}
+
+}  // namespace shunt

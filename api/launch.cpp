@@ -1,0 +1,87 @@
+#include "api/launch.hpp"
+
+#include <fmt/core.h>
+
+#include <sstream>
+
+#include "api/core.hpp"
+
+namespace shunt {
+
+namespace {
+
+constexpr int rank_limit = 1 << 18;
+
+actors::Charter basic_charter(runtime::Platform& platform, const Options& options) {
+    actors::Charter charter{
+        .settings = actors::resolve_settings(
+            options, [&](const std::string& name) { return platform.variable(name); }),
+        .key = options.key,
+        .transports = options.transports};
+    if (options.listen) charter.listen = actors::ListenAt::parse(*options.listen, ".listen");
+    if (charter.listen && !charter.listen->unix_name.empty())
+        throw Error(Errc::invalid_option, ".listen takes HOST:PORT or :PORT");
+    if (options.key && options.key->empty())
+        throw Error(Errc::invalid_option,
+                    ".key is empty; give a long random text, or leave it unset");
+    return charter;
+}
+
+int number_in(const std::string& name, const std::string& text, int least, int most) {
+    std::istringstream stream(text);
+    int value = 0;
+    if (!(stream >> value) || !(stream >> std::ws).eof() || value < least || value > most) {
+        throw Error(Errc::invalid_option,
+                    fmt::format("{} is \"{}\"; it must be a whole number from {} to {}", name, text,
+                                least, most));
+    }
+    return value;
+}
+
+void read_job(runtime::Platform& platform, actors::Charter& charter) {
+    const auto required = [&](const std::string& name) {
+        std::optional<std::string> value = platform.variable(name);
+        if (!value || value->empty()) {
+            throw Error(Errc::invalid_option,
+                        name +
+                            " is not set; a job needs SHUNT_RANK, SHUNT_SIZE, "
+                            "SHUNT_ROOT and SHUNT_KEY, or start it with `shunt run`");
+        }
+        return *value;
+    };
+    charter.job_size = number_in("SHUNT_SIZE", required("SHUNT_SIZE"), 1, rank_limit);
+    charter.rank = number_in("SHUNT_RANK", required("SHUNT_RANK"), 0, charter.job_size - 1);
+    if (charter.job_size == 1) return;
+    charter.root = actors::ListenAt::parse(required("SHUNT_ROOT"), "SHUNT_ROOT");
+    if (charter.root->unix_name.empty() &&
+        (charter.root->host.empty() || charter.root->tcp_port == 0)) {
+        throw Error(Errc::invalid_option,
+                    "SHUNT_ROOT must name rank 0's host and a port above 0, such as node0:7000");
+    }
+    charter.job_secret = actors::derive_secret("job", required("SHUNT_KEY"));
+}
+
+}  // namespace
+
+Endpoint detail::join_on(std::shared_ptr<runtime::Platform> platform, const Options& options) {
+    actors::Charter charter = basic_charter(*platform, options);
+    charter.in_job = true;
+    if (platform->variable("SHUNT_RANK") || platform->variable("SHUNT_SIZE"))
+        read_job(*platform, charter);
+    return Endpoint(new Core(std::move(platform), std::move(charter), options.thread_safe));
+}
+
+Endpoint detail::open_on(std::shared_ptr<runtime::Platform> platform, const Options& options) {
+    actors::Charter charter = basic_charter(*platform, options);
+    return Endpoint(new Core(std::move(platform), std::move(charter), options.thread_safe));
+}
+
+Endpoint join(const Options& options) {
+    return detail::join_on(runtime::linux_platform(), options);
+}
+
+Endpoint open(const Options& options) {
+    return detail::open_on(runtime::linux_platform(), options);
+}
+
+}  // namespace shunt

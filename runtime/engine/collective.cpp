@@ -1,0 +1,113 @@
+#include "runtime/engine/collective.hpp"
+
+#include <fmt/core.h>
+
+#include "runtime/engine/engine.hpp"
+
+namespace shunt::runtime {
+
+namespace {
+
+using Action = Operation::Action;
+
+/// A message's `data` is 0, or the failure that it passes on.
+std::uint64_t pack_failure(Errc code, Peer culprit) {
+    return std::uint64_t{static_cast<std::uint32_t>(culprit)} << 8 |
+           static_cast<std::uint8_t>(code);
+}
+
+}  // namespace
+
+bool Collective::start() {
+    if (step_ == plan_.steps.size()) {
+        engine_.operations().finish(operation_);
+        return true;
+    }
+    const Step& step = plan_.steps[step_++];
+    const auto prepare = [&](Action action, Bytes buffer) {
+        Operation& part = engine_.prepare(action, number_, collective_channel, buffer);
+        part.special = true;
+        part.collective = this;
+        return &part;
+    };
+    if (step.from) {
+        if (step.combine) received_.resize(plan_.buffer.size());
+        receive_ = prepare(Action::receive_exactly, step.combine ? Bytes(received_) : plan_.buffer);
+        engine_.start_receive(*receive_, *step.from, 0, forever);
+    }
+    if (step.to) {
+        send_ = prepare(Action::send, plan_.buffer);
+        engine_.start_send(*send_, *step.to, 0, forever);
+    }
+    return false;
+}
+
+bool Collective::on_ended(Operation& part) {
+    const Status status = part.status;
+    const bool is_receive = &part == receive_;
+    (is_receive ? receive_ : send_) = nullptr;
+    engine_.operations().release(part);
+    if (status.error == Errc::cancelled || status.error == Errc::timed_out) {
+        // Nothing moved, so this part of the step is still owed.
+        Step& step = plan_.steps[step_ - 1];
+        plan_.steps.push_back(is_receive ? Step{.from = step.from} : Step{.to = step.to});
+    }
+    if (is_receive && status.data != 0) {
+        const auto culprit = static_cast<Peer>(status.data >> 8);
+        note_failure({static_cast<Errc>(status.data & 0xff),
+                      fmt::format("the collective failed because of rank {}", culprit)},
+                     culprit);
+    } else if (status.error) {
+        Failure failure(static_cast<Errc>(status.error.value()));
+        failure.cause = status.cause;
+        note_failure(failure, status.peer);
+    }
+    if (send_ != nullptr || receive_ != nullptr) return false;
+
+    if (!failure_ && plan_.steps[step_ - 1].combine) {
+        const bool theirs_first = *plan_.steps[step_ - 1].from < plan_.rank;
+        const ConstBytes theirs = received_, ours = plan_.buffer;
+        try {
+            plan_.reducer(theirs_first ? theirs : ours, theirs_first ? ours : theirs, plan_.buffer);
+        } catch (const std::exception& error) {
+            note_failure(
+                {Errc::invalid_argument, fmt::format("the operation threw: {}", error.what())},
+                plan_.rank);
+        }
+    }
+    if (!failure_) return start();
+    give_up();
+    return true;
+}
+
+void Collective::cancel(Errc reason) {
+    note_failure({reason, "the collective was waiting for other ranks"}, plan_.rank);
+}
+
+void Collective::note_failure(const Failure& failure, Peer culprit) {
+    if (failure_) return;
+    failure_ = failure;
+    operation_.status.peer = culprit;
+    for (Operation* part : {send_, receive_}) {
+        if (part != nullptr) engine_.cancel(*part, Errc::cancelled);
+    }
+}
+
+void Collective::give_up() {
+    const auto unobserved = [&](Action action) -> Operation& {
+        Operation& part = engine_.prepare(action, number_, collective_channel, {});
+        part.special = part.kept = true;
+        part.callback = [](const Status& /*status*/) {};
+        return part;
+    };
+    const Errc code = failure_->code == Errc::closed ? Errc::peer_left : failure_->code;
+    for (const Step& step : std::span(plan_.steps).subspan(step_)) {
+        if (step.to)
+            engine_.start_send(unobserved(Action::send), *step.to,
+                               pack_failure(code, operation_.status.peer), forever);
+        if (step.from) engine_.start_receive(unobserved(Action::discard), *step.from, 0, forever);
+    }
+    engine_.operations().fail(operation_, *failure_);
+}
+
+}  // namespace shunt::runtime

@@ -1,0 +1,135 @@
+#include "runtime/engine/lane_poller.hpp"
+
+#include "runtime/session/session.hpp"
+
+namespace shunt::runtime {
+
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Reading a socket saves asking the kernel first, but only while there are few to read.
+constexpr std::size_t hot_stream_limit = 2;
+/// So few rings cost less to poll than one doorbell costs to ring.
+constexpr std::size_t always_hot_rings = 16;
+constexpr Duration check_interval = 25us, cooling_interval = 1ms;
+constexpr std::uint64_t signal_token = 0;
+
+bool is_stream(const Lane& lane) { return !lane.rail->traits().lossless; }
+
+}  // namespace
+
+LanePoller::LanePoller(Platform& platform, int signal)
+    : platform_(platform), poller_(make_poller(platform)), signal_(signal) {
+    watch_or_throw(platform, poller_, signal, signal_token);
+}
+
+void LanePoller::add(Lane& lane) {
+    if (lane.rail->fd() >= 0) watch(lane);
+    heat(lane);
+}
+
+void LanePoller::watch(Lane& lane) {
+    const std::error_code error =
+        platform_.watch(poller_.get(), lane.rail->fd(), std::bit_cast<std::uint64_t>(&lane),
+                        is_stream(lane) && lane.waits_for_room);
+    if (error) {
+        lane.rail->fail("cannot watch its descriptor: " + explain(error));
+        lane.session.mark_dirty();
+    }
+}
+
+void LanePoller::remove(Lane& lane) {
+    if (lane.rail->fd() >= 0) platform_.unwatch(poller_.get(), lane.rail->fd());
+    if (std::erase(hot_, &lane) != 0 && is_stream(lane)) --hot_streams_;
+}
+
+void LanePoller::heat(Lane& lane) {
+    lane.recently_active = true;
+    if (lane.hot) return;
+    if (is_stream(lane)) {
+        if (hot_streams_ == hot_stream_limit) {
+            kernel_busy_ = true;
+            return;
+        }
+        ++hot_streams_;
+    }
+    lane.hot = true;
+    lane.rail->disarm();
+    hot_.push_back(&lane);
+}
+
+bool LanePoller::cool(Lane& lane) {
+    if (!lane.rail->arm()) {
+        lane.rail->disarm();
+        return false;
+    }
+    lane.hot = false;
+    if (is_stream(lane)) --hot_streams_;
+    return true;
+}
+
+void LanePoller::note_room(Lane& lane) {
+    lane.waits_for_room = lane.rail->blocked();
+    if (is_stream(lane)) {
+        watch(lane);
+        kernel_busy_ |= lane.waits_for_room;
+    } else {
+        heat(lane);
+    }
+}
+
+void LanePoller::review(Lane& lane) {
+    if (lane.failed() || !lane.rail->blocked()) lane.session.mark_dirty();
+}
+
+LanePoller::Checked LanePoller::check_descriptors(Time now) {
+    Checked checked;
+    if (now < next_check_ && polls_between_checks() > 1) return checked;
+    next_check_ = now + check_interval;
+
+    std::array<Readiness, 32> ready;
+    for (const Readiness& event : std::span(ready).first(platform_.poll(poller_.get(), ready))) {
+        if (event.token == signal_token) {
+            platform_.clear(signal_);
+            checked.signalled = true;
+            continue;
+        }
+        Lane& lane = *std::bit_cast<Lane*>(event.token);
+        lane.rail->on_ready(event);
+        if (event.readable) {
+            heat(lane);
+            poll(lane);
+        } else {
+            kernel_busy_ = true;
+            review(lane);
+        }
+        checked.news = true;
+    }
+    if (now >= next_cooling_) {
+        next_cooling_ = now + cooling_interval;
+        cool_idle_lanes();
+    }
+    return checked;
+}
+
+int LanePoller::polls_between_checks() const {
+    if (hot_.empty() || kernel_busy_ || kernel_was_busy_) return 1;
+    return hot_streams_ > 0 ? 8 : 64;
+}
+
+void LanePoller::cool_idle_lanes() {
+    kernel_was_busy_ = std::exchange(kernel_busy_, false);
+    const bool many_rings = hot_.size() - hot_streams_ > always_hot_rings;
+    std::erase_if(hot_, [&](Lane* lane) {
+        const bool idle = !std::exchange(lane->recently_active, false);
+        return idle && (many_rings || is_stream(*lane)) && cool(*lane);
+    });
+}
+
+bool LanePoller::arm() {
+    std::erase_if(hot_, [&](Lane* lane) { return cool(*lane); });
+    return hot_.empty();
+}
+
+}  // namespace shunt::runtime

@@ -1,0 +1,70 @@
+#pragma once
+
+#include "runtime/platform/descriptor.hpp"
+#include "runtime/session/lane.hpp"
+
+namespace shunt::runtime {
+
+/// Decides which rails to look at. A hot lane is polled every time. A cold one is armed, and costs
+/// nothing until its descriptor is ready, so polling follows the active peers, not the connected.
+class LanePoller {
+public:
+    /// `signal` is the descriptor through which the control plane wakes the engine.
+    LanePoller(Platform& platform, int signal);
+
+    void add(Lane& lane);
+    void remove(Lane& lane);
+    /// Call after writing to a lane, so that it is watched for room if it needs some.
+    void after_write(Lane& lane) {
+        if (lane.rail->blocked() != lane.waits_for_room || lane.rail->fd() < 0) note_room(lane);
+    }
+
+    /// Returns whether any lane had news.
+    bool poll_hot() {
+        bool any = false;
+        // By index: a frame may heat another lane.
+        for (std::size_t i = 0; i < hot_.size(); ++i)
+            any |= poll(*hot_[i]);  // NOLINT(modernize-loop-convert)
+        return any;
+    }
+
+    struct Checked {
+        bool news = false, signalled = false;
+    };
+    /// Asks the kernel about the cold lanes, if that is due.
+    Checked check_descriptors(Time now);
+    /// How many calls of `poll_hot` may pass before the next `check_descriptors`.
+    int polls_between_checks() const;
+
+    /// Makes every lane cold. Returns false if one has news.
+    bool arm();
+    bool all_cold() const { return hot_.empty(); }
+    int fd() const { return poller_.get(); }
+
+private:
+    bool poll(Lane& lane) {
+        const bool news = lane.rail->poll() != 0;
+        if (news) lane.recently_active = true;
+        if (lane.waits_for_room || lane.failed()) [[unlikely]]
+            review(lane);
+        return news;
+    }
+
+    void review(Lane& lane);
+    void note_room(Lane& lane);
+    void watch(Lane& lane);
+    void heat(Lane& lane);
+    bool cool(Lane& lane);
+    void cool_idle_lanes();
+
+    std::vector<Lane*> hot_;
+    std::size_t hot_streams_ = 0;
+    /// Streams that are not hot have had news lately, so the kernel is asked on every poll.
+    bool kernel_busy_ = false, kernel_was_busy_ = false;
+    Time next_check_{}, next_cooling_{};
+    Platform& platform_;
+    Descriptor poller_;
+    int signal_;
+};
+
+}  // namespace shunt::runtime

@@ -1,0 +1,31 @@
+#include "runtime/engine/operation.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+namespace shunt::runtime {
+
+Bytes Operation::contiguous_from(std::size_t offset) const {
+    if (!in_pieces()) return {buffer + offset, capacity - offset};
+    const Extras::Piece& piece =
+        *--std::ranges::upper_bound(extras->pieces, offset, {}, &Extras::Piece::start);
+    return piece.bytes.subspan(offset - piece.start);
+}
+
+void Operation::scatter(std::size_t offset, ConstBytes bytes) const {
+    while (!bytes.empty()) {
+        const Bytes place = contiguous_from(offset);
+        const std::size_t size = std::min(place.size(), bytes.size());
+        std::memcpy(place.data(), bytes.data(), size);
+        bytes = bytes.subspan(size);
+        offset += size;
+    }
+}
+
+void Operation::gather(std::byte* into) const {
+    for (const Extras::Piece& piece : extras->pieces) {
+        std::memcpy(into + piece.start, piece.bytes.data(), piece.bytes.size());
+    }
+}
+
+}  // namespace shunt::runtime

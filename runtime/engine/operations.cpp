@@ -1,0 +1,81 @@
+#include "runtime/engine/operations.hpp"
+
+namespace shunt::runtime {
+
+void Operations::grow() {
+    Slab& slab = *slabs_.emplace_back(std::make_unique<Slab>());
+    for (auto operation = slab.rbegin(); operation != slab.rend(); ++operation) {
+        operation->core = core_;
+        operation->next = std::exchange(unused_, &*operation);
+    }
+}
+
+void Operations::reset(Operation& operation) {
+    if (operation.in_ready_queue) ready_.remove(operation);
+    operation.status = {};
+    operation.special = operation.kept = operation.in_ready_queue = false;
+    operation.collective = nullptr;
+    operation.waiter = nullptr;
+    operation.callback = nullptr;
+    operation.extras.reset();
+}
+
+void Operations::finish_special(Operation& operation) {
+    clear_deadline(operation);
+    if (operation.collective != nullptr) {
+        ready_steps_.push(operation);
+    } else if (operation.kept || operation.waiter) {
+        make_ready(operation);
+    }
+}
+
+void Operations::fail(Operation& operation, const Failure& failure) {
+    operation.special = true;
+    operation.status.error = failure.code;
+    operation.status.cause = failure.cause;
+    finish(operation);
+}
+
+void Operations::set_deadline(Operation& operation, Time deadline) {
+    clear_deadline(operation);
+    operation.special = operation.timed = true;
+    operation.timer = deadlines_.emplace_hint(deadlines_.end(), deadline, &operation);
+}
+
+void Operations::clear_deadline(Operation& operation) {
+    if (std::exchange(operation.timed, false)) deadlines_.erase(operation.timer);
+}
+
+Operation* Operations::take_expired(Time now) {
+    if (next_deadline() > now) return nullptr;
+    Operation* operation = deadlines_.begin()->second;
+    clear_deadline(*operation);
+    return operation;
+}
+
+void Operations::make_ready(Operation& operation) {
+    operation.special = true;
+    if (!std::exchange(operation.in_ready_queue, true)) ready_.push(operation);
+}
+
+Operation* Operations::take(Queue& queue) {
+    if (queue.empty()) return nullptr;
+    auto& operation = static_cast<Operation&>(*queue.head);
+    queue.remove(operation);
+    operation.in_ready_queue = false;
+    return &operation;
+}
+
+void Operations::for_each_pending(const std::function<void(Operation&)>& visit) {
+    // `visit` may add a slab, so iterators would not last.
+    for (std::size_t i = 0, count = slabs_.size(); i < count; ++i) {
+        for (Operation& operation : *slabs_[i]) {
+            if (operation.stage != Operation::Stage::unused &&
+                operation.stage != Operation::Stage::ended) {
+                visit(operation);
+            }
+        }
+    }
+}
+
+}  // namespace shunt::runtime

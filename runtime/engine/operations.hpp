@@ -1,0 +1,98 @@
+#pragma once
+
+#include <utility>
+
+#include "runtime/engine/operation.hpp"
+#include "runtime/platform/platform.hpp"
+
+namespace shunt::runtime {
+
+/// An error that many requests may end with.
+struct Failure {
+    Errc code{};
+    std::shared_ptr<const std::string> cause{};
+
+    Failure() = default;
+    Failure(Errc failure_code) : code(failure_code) {}
+    Failure(Errc failure_code, std::string text)
+        : code(failure_code), cause(std::make_shared<const std::string>(std::move(text))) {}
+};
+
+/// The lives of an engine's operations: their memory, their deadlines, and what runs at their end.
+class Operations {
+public:
+    /// Past this many requests, new ones fail as `limit_reached`.
+    static constexpr std::size_t limit = std::size_t{1} << 22;
+
+    explicit Operations(detail::Core* core) : core_(core) { grow(); }
+
+    /// The caller sets the stage, the action and the status but for its error.
+    Operation& acquire() {
+        if (unused_ == nullptr) [[unlikely]]
+            grow();
+        auto& operation = static_cast<Operation&>(*unused_);
+        unused_ = operation.next;
+        operation.done.store(false, std::memory_order_relaxed);
+        ++in_use_;
+        return operation;
+    }
+
+    /// For an operation that has ended. Its callback and extras, whose destructors are the
+    /// program's code, should have been moved out.
+    void release(Operation& operation) {
+        if (operation.special) [[unlikely]]
+            reset(operation);
+        operation.stage = Operation::Stage::unused;
+        operation.next = std::exchange(unused_, &operation);
+        --in_use_;
+    }
+
+    /// The operation is in no queue, and its status is final.
+    void finish(Operation& operation) {
+        operation.stage = Operation::Stage::ended;
+        ++finished_;
+        if (operation.special) [[unlikely]]
+            finish_special(operation);
+        operation.done.store(true, std::memory_order_release);
+    }
+
+    void fail(Operation& operation, const Failure& failure);
+
+    void set_deadline(Operation& operation, Time deadline);
+    void clear_deadline(Operation& operation);
+    Time next_deadline() const { return deadlines_.empty() ? never : deadlines_.begin()->first; }
+    Operation* take_expired(Time now);
+
+    /// Queues an operation that has ended for its callback or its coroutine.
+    void make_ready(Operation& operation);
+    bool any_ready() const { return !ready_.empty(); }
+    Operation* take_ready() { return take(ready_); }
+    /// The steps of collectives that have ended.
+    bool any_step_ready() const { return !ready_steps_.empty(); }
+    Operation* take_ready_step() { return take(ready_steps_); }
+
+    /// Calls `visit` for each operation that has not ended. Takes time in proportion to the most
+    /// operations that were ever in use.
+    void for_each_pending(const std::function<void(Operation&)>& visit);
+
+    std::size_t in_use() const { return in_use_; }
+    std::uint64_t finished() const { return finished_; }
+
+private:
+    using Slab = std::array<Operation, 128>;
+
+    void grow();
+    void reset(Operation& operation);
+    void finish_special(Operation& operation);
+    static Operation* take(Queue& queue);
+
+    Link* unused_ = nullptr;
+    std::size_t in_use_ = 0;
+    std::uint64_t finished_ = 0;
+    Queue ready_, ready_steps_;
+    std::multimap<Time, Operation*> deadlines_;
+    std::vector<std::unique_ptr<Slab>> slabs_;
+    detail::Core* core_;
+};
+
+}  // namespace shunt::runtime

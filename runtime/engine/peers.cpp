@@ -1,0 +1,136 @@
+// The engine's sessions: first use, loss, and closing.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "runtime/engine/engine.hpp"
+#include "runtime/rails/self_rail.hpp"
+
+namespace shunt::runtime {
+
+using Stage = Operation::Stage;
+
+Session& Engine::add_session(Peer peer) {
+    const auto index = static_cast<std::size_t>(peer);
+    if (index >= sessions_.size()) sessions_.resize(index + 1);
+    if (!sessions_[index]) {
+        sessions_[index] = std::make_unique<Session>(work_, peer);
+        ++live_sessions_;
+        if (closed_) sessions_[index]->start_parting();
+    }
+    return *sessions_[index];
+}
+
+Session* Engine::session(Peer peer) {
+    if (peer < 0 || peer >= work_.bridge.peer_count) return nullptr;
+    const auto index = static_cast<std::size_t>(peer);
+    if (index < sessions_.size() && sessions_[index]) return sessions_[index].get();
+    Session& added = add_session(peer);
+    if (peer == rank_) {
+        const RailInfo info{.transport = "self", .payload_gbps = 100, .share = 1};
+        Attach attach{peer, 0, std::make_unique<SelfRail>(), info, 8 << 20};
+        Arrange arrange{peer, {.rails = {info}}, {attach.id}, true};
+        added.attach(attach);
+        added.arrange(arrange);
+    } else {
+        work_.bridge.reports.push(WantPeer{peer});
+    }
+    return &added;
+}
+
+std::string Engine::no_such_peer(Peer peer) const {
+    return fmt::format(
+        "{} is not one of this endpoint's peers, 0 to {}; shunt::no_peer stands for none", peer,
+        work_.bridge.peer_count - 1);
+}
+
+Failure Engine::nobody_left() const {
+    return {last_loss_.code, "no other rank of the job remains; " + *last_loss_.cause};
+}
+
+void Engine::end_session(Session& session, const Failure& failure,
+                         std::optional<std::uint32_t> final_ack) {
+    if (session.ended()) return;
+    const Peer peer = session.peer();
+    session.end(failure, final_ack);
+    --live_sessions_;
+    ++other_changes_;
+    if (peer == rank_) return;
+
+    const bool left = failure.code == Errc::peer_left;
+    if (peer < job_size_) {
+        ++ended_ranks_;
+        if (!left || last_loss_.code != Errc::peer_lost) last_loss_ = failure;
+    }
+    const std::optional<Failure> for_wildcards =
+        peer < job_size_ && alone() ? std::optional(nobody_left()) : std::nullopt;
+    work_.operations.for_each_pending([&](Operation& operation) {
+        if (operation.stage != Stage::posted) return;
+        if (operation.pattern.any_peer ? !for_wildcards : operation.label.peer != peer) return;
+        work_.posted.remove(operation);
+        work_.operations.fail(operation, operation.pattern.any_peer ? *for_wildcards : failure);
+    });
+    work_.journal.record({left ? Event::Kind::peer_left : Event::Kind::peer_lost,
+                          peer,
+                          work_.platform.now(),
+                          {},
+                          *failure.cause},
+                         left || !session.was_used() ? LogLevel::info : LogLevel::warning);
+}
+
+void Engine::part(Session& session, const std::string& complaint) {
+    const std::string name = work_.journal.name(session.peer());
+    end_session(session,
+                complaint.empty()
+                    ? Failure(Errc::peer_left, "this endpoint has disconnected from " + name)
+                    : Failure(Errc::peer_lost, name + " broke the protocol: it " + complaint),
+                std::nullopt);
+    if (session.peer() != rank_)
+        work_.bridge.reports.push(Parted{session.peer(), session.next_expected(), complaint});
+}
+
+void Engine::request_acknowledgements() {
+    for (const auto& session : sessions_) {
+        if (session && !session->acknowledged()) session->test_lanes(nullptr);
+    }
+}
+
+bool Engine::all_acknowledged() const {
+    return std::ranges::all_of(
+        sessions_, [](const auto& session) { return !session || session->acknowledged(); });
+}
+
+void Engine::start_closing() {
+    closed_ = true;
+    work_.operations.for_each_pending([&](Operation& operation) {
+        if (!operation.is_send()) cancel(operation, Errc::closed);
+    });
+    for (const auto& session : sessions_) {
+        if (session) session->start_parting();
+    }
+}
+
+Status Engine::finish_closing() {
+    Status status;
+    std::string report;
+    for (const auto& session : sessions_) {
+        if (!session) continue;
+        if (!session->ended()) {
+            end_session(
+                *session,
+                {Errc::closed, work_.journal.name(session->peer()) +
+                                   " had not taken everything when the peer timeout ran out"},
+                std::nullopt);
+        }
+        if (session->undelivered() == 0) continue;
+        if (!status.error) status = {.error = session->failure().code, .peer = session->peer()};
+        report += fmt::format("{}{} sends that were done stayed unacknowledged: {}",
+                              report.empty() ? "" : "; ", session->undelivered(),
+                              *session->failure().cause);
+    }
+    advance_collectives();
+    if (status.error) status.cause = std::make_shared<const std::string>(std::move(report));
+    return status;
+}
+
+}  // namespace shunt::runtime

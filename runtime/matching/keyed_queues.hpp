@@ -1,0 +1,118 @@
+#pragma once
+
+#include <bit>
+#include <vector>
+
+#include "shunt/basics.hpp"
+
+namespace shunt::runtime {
+
+struct Link {
+    Link* next = nullptr;
+    Link* previous = nullptr;
+};
+
+/// A first-in, first-out queue of links. Links do not point at it, so it can move in a table.
+struct Queue {
+    Link* head = nullptr;
+    Link* tail = nullptr;
+
+    bool empty() const { return head == nullptr; }
+
+    void push(Link& link) {
+        link.next = nullptr;
+        link.previous = tail;
+        (tail != nullptr ? tail->next : head) = &link;
+        tail = &link;
+    }
+
+    void push_front(Link& link) {
+        link.next = head;
+        link.previous = nullptr;
+        (head != nullptr ? head->previous : tail) = &link;
+        head = &link;
+    }
+
+    void remove(Link& link) {
+        (link.previous != nullptr ? link.previous->next : head) = link.next;
+        (link.next != nullptr ? link.next->previous : tail) = link.previous;
+    }
+};
+
+struct MatchKey {
+    Tag tag = 0;
+    /// The channel, and the peer unless any will do.
+    std::uint64_t scope = 0;
+
+    bool operator==(const MatchKey&) const = default;
+};
+
+/// A queue for each key, in an open-addressed table that is at most half full.
+class KeyedQueues {
+public:
+    struct Entry {
+        MatchKey key;
+        Queue queue;
+    };
+
+    bool empty() const { return keys_ == 0; }
+
+    /// The key's entry. Its queue is empty if the key is not in the table.
+    Entry& find(const MatchKey& key) {
+        std::size_t index = home(key);
+        while (!entries_[index].queue.empty() && entries_[index].key != key)
+            index = (index + 1) & mask_;
+        return entries_[index];
+    }
+
+    void push(const MatchKey& key, Link& link) {
+        Entry& entry = find(key);
+        const bool fresh = entry.queue.empty();
+        entry.queue.push(link);
+        if (!fresh) return;
+        entry.key = key;
+        if (++keys_ > mask_ / 2) [[unlikely]]
+            grow();
+    }
+
+    /// May move other entries.
+    void remove(Entry& entry, Link& link) {
+        entry.queue.remove(link);
+        if (!entry.queue.empty()) return;
+        --keys_;
+        auto hole = static_cast<std::size_t>(&entry - entries_.data());
+        for (std::size_t at = (hole + 1) & mask_; !entries_[at].queue.empty();
+             at = (at + 1) & mask_) {
+            if (((at - home(entries_[at].key)) & mask_) < ((at - hole) & mask_)) continue;
+            entries_[hole] = entries_[at];
+            entries_[at].queue = {};
+            hole = at;
+        }
+    }
+
+private:
+    static constexpr std::size_t initial_size = 16;
+
+    std::size_t home(const MatchKey& key) const {
+        // Fibonacci hashing spreads runs of tags evenly. The fold lets high tag bits count too.
+        const std::uint64_t mixed = (key.tag ^ (key.tag >> 32)) + key.scope * 0xc2b2ae3d27d4eb4f;
+        return (mixed * 0x9e3779b97f4a7c15) >> shift_;
+    }
+
+    [[gnu::noinline]] void grow() {
+        std::vector<Entry> old(entries_.size() * 2);
+        old.swap(entries_);
+        mask_ = entries_.size() - 1;
+        --shift_;
+        for (const Entry& entry : old) {
+            if (!entry.queue.empty()) find(entry.key) = entry;
+        }
+    }
+
+    std::vector<Entry> entries_{initial_size};
+    std::size_t mask_ = initial_size - 1;
+    int shift_ = std::countl_zero(std::uint64_t{initial_size - 1});
+    std::size_t keys_ = 0;
+};
+
+}  // namespace shunt::runtime

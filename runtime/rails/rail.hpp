@@ -1,0 +1,88 @@
+#pragma once
+
+#include "runtime/platform/platform.hpp"
+#include "runtime/rails/frame.hpp"
+
+namespace shunt::runtime {
+
+/// Takes the frames that a rail reads. It may post on that rail meanwhile.
+class FrameSink {
+public:
+    /// A whole frame. The payload lasts only for the call.
+    virtual void on_frame(const Header& header, const std::byte* payload) = 0;
+    /// Where a fragment's bytes go from `offset` on. Empty if they are no longer wanted. Asked
+    /// before each read, since the receive may end between two.
+    virtual Bytes landing(const Header& fragment, std::size_t offset) = 0;
+    /// The last byte of a fragment that came in parts has been read.
+    virtual void on_landed(const Header& fragment) = 0;
+
+protected:
+    ~FrameSink() = default;
+};
+
+struct RailTraits {
+    /// The rail fails only with its peer, and what it has taken reaches the peer without us.
+    /// Its polls are memory reads. Other rails make system calls, and need replay.
+    bool lossless = false;
+    /// The longest message that is quicker sent whole than offered.
+    std::size_t eager_limit = 0;
+};
+
+/// One connection to a peer. It moves frames, in order, and knows nothing of what they mean.
+/// Belongs to the engine's thread.
+class Rail {
+public:
+    explicit Rail(RailTraits traits) : traits_(traits) {}
+    virtual ~Rail() = default;
+
+    void bind(FrameSink& sink) { sink_ = &sink; }
+    const RailTraits& traits() const { return traits_; }
+    /// Whether the rail has run out of room. `poll` and `on_ready` notice when there is some.
+    bool blocked() const { return blocked_; }
+    /// Why the rail is of no more use, or nothing.
+    const std::string& failure() const { return failure_; }
+    void fail(const std::string& why) {
+        if (failure_.empty()) failure_ = why;
+    }
+
+    /// Takes a copy of the whole frame, or returns false.
+    virtual bool post(const Header& header, const std::byte* payload) = 0;
+    /// Takes as many as fit of these whole frames. Returns their bytes.
+    virtual std::size_t post_frames(ConstBytes frames);
+    /// Takes a prefix of the payload as one fragment, and returns its length. The rail may go on
+    /// reading that prefix until it is no longer blocked, or until `unpin`.
+    virtual std::size_t post_fragment(Header header, ConstBytes payload) = 0;
+    /// Stops reading the transfer's memory.
+    virtual void unpin(std::uint64_t /*transfer*/) {}
+    /// Makes sure that the peer will notice what was posted.
+    virtual void flush() {}
+
+    /// Gives the sink a bounded batch of what has arrived. Returns 0 if there was nothing.
+    virtual std::size_t poll() = 0;
+    /// Asks for `fd()` to turn ready on news. Returns false if there is news already.
+    virtual bool arm() { return true; }
+    virtual void disarm() {}
+    /// -1 for a rail that has news only after a post.
+    virtual int fd() const { return -1; }
+    virtual void on_ready(const Readiness& /*readiness*/) {}
+
+protected:
+    FrameSink* sink_ = nullptr;
+    bool blocked_ = false;
+
+private:
+    RailTraits traits_;
+    std::string failure_;
+};
+
+inline std::size_t Rail::post_frames(ConstBytes frames) {
+    std::size_t taken = 0;
+    while (taken < frames.size()) {
+        const Header header = Header::read(&frames[taken]);
+        if (!post(header, frames.data() + taken + sizeof header)) break;
+        taken += header.frame_bytes();
+    }
+    return taken;
+}
+
+}  // namespace shunt::runtime

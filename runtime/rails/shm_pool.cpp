@@ -1,0 +1,42 @@
+#include "runtime/rails/shm_pool.hpp"
+
+#include <algorithm>
+
+namespace shunt::runtime {
+
+std::optional<std::uint32_t> ShmPool::lend(const Consumed& ring, std::uint32_t seen,
+                                           std::uint32_t frames) {
+    // The lowest free chunk is taken, which keeps the set in use small and in the cache.
+    std::size_t held = 0;
+    Loan* free = nullptr;
+    for (Loan& loan : loans_) {
+        if (loan.ring == &ring) {
+            if (loan.outstanding(seen)) {
+                ++held;
+            } else {
+                loan = {};
+            }
+        } else if (free == nullptr && loan.ring != nullptr &&
+                   !loan.outstanding(loan.ring->load(std::memory_order_acquire))) {
+            loan = {};
+        }
+        if (free == nullptr && loan.ring == nullptr && !loan.retired) free = &loan;
+    }
+    if (free == nullptr || held >= chunks_per_peer) return std::nullopt;
+    *free = {&ring, frames};
+    return static_cast<std::uint32_t>(static_cast<std::size_t>(free - loans_.data()) * chunk_bytes);
+}
+
+bool ShmPool::has_lent_to(const Consumed& ring, std::uint32_t seen) const {
+    return std::ranges::any_of(
+        loans_, [&](const Loan& loan) { return loan.ring == &ring && loan.outstanding(seen); });
+}
+
+void ShmPool::forget(const Consumed& ring, bool peer_is_done) {
+    for (Loan& loan : loans_) {
+        if (loan.ring != &ring) continue;
+        loan = {.retired = !peer_is_done && loan.outstanding(ring.load(std::memory_order_acquire))};
+    }
+}
+
+}  // namespace shunt::runtime

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "runtime/platform/descriptor.hpp"
+
+namespace shunt::runtime {
+
+/// The chunks through which one endpoint pipelines large payloads to all its `shm` peers. Its pages
+/// are touched only when they are used. After construction it belongs to the engine's thread.
+class ShmPool {
+public:
+    static constexpr std::size_t chunk_bytes = 32 << 10;
+    static constexpr std::size_t chunk_count = 32;
+    static constexpr std::size_t total_bytes = chunk_bytes * chunk_count;
+    /// A stalled peer can hold no more than this, so it cannot starve the others.
+    static constexpr std::size_t chunks_per_peer = 16;
+
+    /// A ring's count of consumed frames, which tells when the chunks lent to it are free.
+    using Consumed = std::atomic<std::uint32_t>;
+
+    /// Throws `Error`.
+    explicit ShmPool(Platform& platform)
+        : memory_(platform, platform.open_memory(total_bytes), "create shared memory"),
+          mapping_(platform, memory_, total_bytes, true) {}
+
+    int fd() const { return memory_.get(); }
+    std::byte* data() const { return mapping_.data(); }
+
+    /// Lends a chunk until `ring` has consumed `frames` frames, and returns its offset. `seen` is
+    /// the caller's latest reading of `ring`.
+    std::optional<std::uint32_t> lend(const Consumed& ring, std::uint32_t seen,
+                                      std::uint32_t frames);
+
+    /// Whether the ring holds chunks that it will give back as it goes on.
+    bool has_lent_to(const Consumed& ring, std::uint32_t seen) const;
+
+    /// Frees the chunks of a ring that is about to be unmapped. Unless the peer is known to be done
+    /// with them, it may still read them, and they are retired instead.
+    void forget(const Consumed& ring, bool peer_is_done);
+
+private:
+    struct Loan {
+        const Consumed* ring = nullptr;
+        std::uint32_t until = 0;
+        bool retired = false;
+
+        bool outstanding(std::uint32_t consumed) const {
+            return static_cast<std::int32_t>(consumed - until) < 0;
+        }
+    };
+
+    Descriptor memory_;
+    Mapping mapping_;
+    std::array<Loan, chunk_count> loans_{};
+};
+
+}  // namespace shunt::runtime

@@ -1,0 +1,147 @@
+// Checks each frame that a lane reads, drops repeats, and matches messages to receives.
+#include "runtime/session/session.hpp"
+#include "runtime/session/striping.hpp"
+
+namespace shunt::runtime {
+
+namespace {
+
+/// With one lane, receipts only free the sender's memory, and can be rare.
+constexpr std::size_t lone_lane_receipt_bytes = 1 << 20;
+
+Label label_of(const Header& header, Peer peer) {
+    return {header.tag, peer,
+            (header.flags & flag_collective) != 0 ? collective_channel : header.channel};
+}
+
+}  // namespace
+
+inline void Session::on_arrival(const Arrival& arrival) {
+    auto* operation = static_cast<Operation*>(work_.posted.take(arrival.label));
+    if (operation == nullptr || operation->action != Operation::Action::receive ||
+        arrival.size > operation->capacity || (operation->special && operation->extras))
+        [[unlikely]] {
+        on_unusual_arrival(operation, arrival);
+        return;
+    }
+    copy_bytes(operation->buffer, arrival.payload, arrival.size);
+    describe(operation->status, arrival);
+    ++work_.journal.stats.messages_received;
+    work_.operations.finish(*operation);
+    return_credit(arrival.size);
+}
+
+inline void Session::on_frame(Lane& lane, const Header& header, const std::byte* payload) {
+    if (!lossless_ && !account(lane, header)) return;
+    if (header.kind == FrameKind::message && header.sequence == next_expected()) [[likely]] {
+        ++expected_;
+        on_arrival({label_of(header, peer_), header.data, header.length, 0, payload});
+    } else {
+        on_envelope(header, payload);
+    }
+}
+
+void Lane::on_frame(const Header& header, const std::byte* payload) {
+    session.on_frame(*this, header, payload);
+}
+
+/// Does the bookkeeping of a lane that can lose data. Returns whether the frame needs more.
+bool Session::account(Lane& lane, const Header& header) {
+    on_acknowledged(header.ack);
+    const bool is_receipt = header.kind == FrameKind::receipt;
+    if (!is_receipt) lane.read += header.frame_bytes();
+    const bool striped = lanes_.size() > 1;
+    if ((header.flags & flag_urgent) != 0 || (striped && header.kind == FrameKind::fragment) ||
+        lane.read - lane.read_receipted >=
+            (striped ? RateMeter::receipt_bytes : lone_lane_receipt_bytes)) {
+        lane.owes_receipt = true;
+        mark_dirty();
+    }
+    watch();
+    if (is_receipt) on_receipt(lane, header);
+    return !is_receipt;
+}
+
+void Session::on_acknowledged(std::uint32_t ack) {
+    const auto ahead = static_cast<std::int32_t>(ack - static_cast<std::uint32_t>(acknowledged_));
+    if (ahead <= 0) return;
+    if (acknowledged_ + static_cast<std::uint64_t>(ahead) > next_sequence_) {
+        complain("acknowledged what was never sent");
+        return;
+    }
+    acknowledged_ += static_cast<std::uint64_t>(ahead);
+    log_.acknowledge(ack);
+    if (!waiting_.empty() || parting_) mark_dirty();
+    if (outages_.open() && primary_ != nullptr) {
+        outages_.on_acknowledged(acknowledged_, *primary_, work_.platform.now());
+    }
+}
+
+void Session::on_receipt(Lane& lane, const Header& header) {
+    if (header.tag < lane.receipted || header.tag > lane.written) {
+        complain("sent a receipt for what was never written");
+        return;
+    }
+    if (std::exchange(listening_, false)) work_.bridge.reports.push(Heard{peer_});
+    lane.receipted = header.tag;
+    std::erase_if(lane.in_flight,
+                  [&](const Lane::InFlight& sent) { return sent.end <= lane.receipted; });
+    if (!ranges_.empty()) mark_dirty();
+    if (!lane.meter.timing()) return;
+
+    const Time now = work_.platform.now();
+    lane.meter.on_receipt(
+        now, lane.receipted,
+        !lane.in_flight.empty() || lane.unreceipted() >= RateMeter::receipt_bytes);
+    if (primary_ != nullptr) switch_primary(&quicker_lane(*primary_, lanes_, now));
+}
+
+void Session::on_envelope(const Header& header, const std::byte* payload) {
+    if (header.kind == FrameKind::fragment) {
+        if (Incoming* incoming = transfer_of(header)) {
+            incoming->operation->scatter(header.data, {payload, header.length});
+            work_.platform.copied(header.length);
+            on_landed(*incoming, header);
+        }
+        return;
+    }
+    if (header.sequence != next_expected()) {
+        if (lossless_ || static_cast<std::int32_t>(header.sequence - next_expected()) > 0) {
+            complain("skipped an envelope");
+        }
+        expected_told_ = 0;  // It repeats, so it has missed an acknowledgement.
+        return;
+    }
+    const std::uint64_t sequence = expected_++;
+    switch (header.kind) {
+        case FrameKind::offer: {
+            const std::optional size = decode<std::uint64_t>({payload, header.length});
+            if (!size) return complain("sent a malformed offer");
+            const Arrival offer{label_of(header, peer_), header.data, *size, sequence, nullptr};
+            return on_unusual_arrival(static_cast<Operation*>(work_.posted.take(offer.label)),
+                                      offer);
+        }
+        case FrameKind::accept:
+        case FrameKind::complete:
+        case FrameKind::revoked:
+        case FrameKind::abort:
+            return on_transfer_answer(header);
+        case FrameKind::revoke:
+            return on_revoke(header.tag);
+        case FrameKind::credit:
+            if (header.data > credit_window_ - credit_) return complain("returned too much credit");
+            credit_ += header.data;
+            return;
+        case FrameKind::retire:
+            return detach({peer_, header.tag, "the peer gave it up"});
+        default:
+            return complain("sent a frame of an unknown kind");
+    }
+}
+
+void Session::complain(const char* what) {
+    if (complaint_.empty()) complaint_ = what;
+    mark_dirty();
+}
+
+}  // namespace shunt::runtime

@@ -1,0 +1,176 @@
+// Numbers envelopes, spends credit, and writes the replay log to the primary lane.
+#include "runtime/session/session.hpp"
+
+namespace shunt::runtime {
+
+namespace {
+
+/// Unacknowledged envelopes beyond this hold back the next send.
+constexpr std::size_t replay_budget = 8 << 20;
+/// A batch of sends is written when it reaches this, or at the next progress.
+constexpr std::size_t batch_bytes = 60 << 10;
+
+Header header_for(const Operation& operation, FrameKind kind, std::size_t length) {
+    return {.kind = kind,
+            .flags = static_cast<std::uint8_t>(
+                operation.label.context == collective_channel ? flag_collective : 0),
+            .channel = static_cast<Channel>(operation.label.context),
+            .length = static_cast<std::uint32_t>(length),
+            .tag = operation.label.tag,
+            .data = operation.status.data};
+}
+
+}  // namespace
+
+void Session::enlist(bool& listed, std::vector<Session*>& list) {
+    listed = true;
+    list.push_back(this);
+}
+
+inline bool Session::emit(Header& header, const std::byte* payload) {
+    header.sequence = static_cast<std::uint32_t>(next_sequence_);
+    header.ack = static_cast<std::uint32_t>(expected_);
+    mark_dirty();
+    if (lossless_) [[likely]] {
+        if (!log_.empty() || primary_ == nullptr || !primary_->rail->post(header, payload))
+            return false;
+        primary_->payload_bytes += header.length;
+        ++next_sequence_;
+        return true;
+    }
+    return emit_through_log(header, payload);
+}
+
+bool Session::emit_through_log(const Header& header, const std::byte* payload) {
+    if (log_.bytes() >= replay_budget) return false;
+    log_.append(header, payload);
+    ++next_sequence_;
+    expected_told_ = expected_;
+    if (primary_ != nullptr) primary_->payload_bytes += header.length;
+    if (!std::exchange(wrote_eagerly_, true) || log_.unwritten_bytes() >= batch_bytes) write_log();
+    return true;
+}
+
+void Session::emit_control(FrameKind kind, std::uint64_t tag, std::uint64_t data) {
+    if (ended_) return;
+    Header header{
+        .kind = kind,
+        .flags = static_cast<std::uint8_t>(kind == FrameKind::retire || parting_ ? flag_urgent : 0),
+        .sequence = static_cast<std::uint32_t>(next_sequence_++),
+        .ack = static_cast<std::uint32_t>(expected_),
+        .tag = tag,
+        .data = data};
+    expected_told_ = expected_;
+    mark_dirty();
+    if (lossless_ && log_.empty() && primary_ != nullptr && primary_->rail->post(header, nullptr))
+        return;
+    log_.append(header, nullptr);
+}
+
+bool Session::start_send(Operation& operation) {
+    const std::size_t cost = operation.capacity + message_overhead;
+    if (operation.capacity >= eager_below_ || cost > credit_ ||
+        operation.action != Operation::Action::send || operation.in_pieces()) [[unlikely]] {
+        return start_unusual_send(operation);
+    }
+    Header header = header_for(operation, FrameKind::message, operation.capacity);
+    if (!emit(header, operation.buffer)) return false;
+    credit_ -= cost;
+    ++work_.journal.stats.messages_sent;
+    work_.operations.finish(operation);
+    return true;
+}
+
+bool Session::start_unusual_send(Operation& operation) {
+    if (eager_below_ == 0) return false;
+    if (operation.in_pieces() && operation.capacity < eager_below_) {
+        // From here on the send is an ordinary one, of a copy that it owns.
+        const auto copy = std::make_shared<Blob>(operation.capacity);
+        operation.gather(copy->data());
+        operation.buffer = copy->data();
+        operation.extras->pieces.clear();
+        operation.extras->owner = copy;
+        return start_send(operation);
+    }
+    const std::uint64_t size = operation.capacity, transfer = next_sequence_;
+    Header header = header_for(operation, FrameKind::offer, sizeof size);
+    if (!emit(header, reinterpret_cast<const std::byte*>(&size))) return false;
+    if (primary_ != nullptr) primary_->payload_bytes -= sizeof size;
+    operation.stage = Operation::Stage::offered;
+    operation.transfer = transfer;
+    outgoing_.emplace_hint(outgoing_.end(), transfer, &operation);
+    return true;
+}
+
+void Session::queue_send(Operation& operation) {
+    operation.stage = Operation::Stage::queued;
+    waiting_.push(operation);
+}
+
+bool Session::write_log() {
+    bool moved = false;
+    while (log_.unwritten_bytes() != 0 && primary_ != nullptr) {
+        const std::size_t taken = primary_->rail->post_frames(log_.unwritten());
+        if (taken == 0) break;
+        log_.advance(taken);
+        note_written(*primary_, taken, false);
+        moved = true;
+    }
+    if (lossless_ && moved && log_.unwritten_bytes() == 0) log_.clear();
+    return moved;
+}
+
+void Session::note_written(Lane& lane, std::size_t bytes, bool is_fragment) {
+    if (lossless_) return;
+    // Timing starts only where a prompt receipt is certain, or it would measure the delayed one.
+    const bool loaded = is_fragment || bytes >= RateMeter::receipt_bytes;
+    if (active_lanes_ > 1 && loaded && !lane.meter.timing()) {
+        lane.meter.start(work_.platform.now(), lane.written);
+    }
+    lane.written += bytes;
+    watch();
+}
+
+void Session::write_receipt(Lane& lane) {
+    const Header header{.kind = FrameKind::receipt,
+                        .flags = static_cast<std::uint8_t>(lane.wants_receipt ? flag_urgent : 0),
+                        .ack = static_cast<std::uint32_t>(expected_),
+                        .tag = lane.read};
+    if (!lane.rail->post(header, nullptr)) return;
+    lane.owes_receipt = lane.wants_receipt = false;
+    lane.read_receipted = lane.read;
+    expected_told_ = expected_;
+    watch();
+}
+
+bool Session::pump() {
+    // Until the end of this call, the session counts as listed, and sends are batched.
+    wrote_eagerly_ = true;
+    replace_failed_lanes();
+    bool moved = write_log();
+    while (!waiting_.empty()) {
+        auto& operation = static_cast<Operation&>(*waiting_.head);
+        waiting_.remove(operation);
+        if (!start_send(operation)) {
+            waiting_.push_front(operation);
+            break;
+        }
+        moved = true;
+    }
+    moved |= write_log();
+    const bool more = !ranges_.empty() && write_fragments();
+
+    bool broken = false;
+    for (const auto& lane : lanes_) {
+        // A request for a receipt goes behind the envelopes that it asks about.
+        if (lane->owes_receipt || lane->wants_receipt) write_receipt(*lane);
+        lane->rail->flush();
+        work_.poller.after_write(*lane);
+        broken |= lane->failed() && !lossless_;
+    }
+    wrote_eagerly_ = dirty_ = false;
+    if (more || broken) mark_dirty();
+    return moved || more;
+}
+
+}  // namespace shunt::runtime

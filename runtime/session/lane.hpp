@@ -1,0 +1,66 @@
+#pragma once
+
+#include "runtime/engine/messages.hpp"
+#include "runtime/platform/silence.hpp"
+#include "runtime/session/rate_meter.hpp"
+
+namespace shunt::runtime {
+
+class Session;
+
+/// A part of a transfer.
+struct Range {
+    std::uint64_t transfer = 0;
+    std::size_t offset = 0, length = 0;
+};
+
+/// A rail, and what its session and the engine know about it.
+struct Lane final : FrameSink {
+    struct InFlight {
+        Range range;
+        /// The lane's `written` after it.
+        std::uint64_t end = 0;
+    };
+
+    Lane(Session& owner, Attach& attach)
+        : session(owner),
+          rail(std::move(attach.rail)),
+          id(attach.id),
+          info(std::move(attach.info)),
+          meter(info.payload_gbps * 1e9 / 8) {
+        rail->bind(*this);
+    }
+
+    void on_frame(const Header& header, const std::byte* payload) override;
+    Bytes landing(const Header& fragment, std::size_t offset) override;
+    void on_landed(const Header& fragment) override;
+
+    bool failed() const { return !rail->failure().empty(); }
+    std::string name() const {
+        return info.port.empty() ? info.transport : info.transport + ' ' + info.port;
+    }
+    std::uint64_t unreceipted() const { return written - receipted; }
+
+    Session& session;
+    std::unique_ptr<Rail> rail;
+    std::uint64_t payload_bytes = 0;
+
+    // For the engine's polling.
+    bool hot = false, recently_active = false, waits_for_room = false;
+
+    RailId id;
+    RailInfo info;
+    /// Carries data. Otherwise it stands by.
+    bool active = false;
+
+    // Positions in the rail's byte streams. Only rails that can lose data keep them.
+    std::uint64_t written = 0, receipted = 0;
+    std::uint64_t read = 0, read_receipted = 0;
+    bool owes_receipt = false, wants_receipt = false;
+    std::vector<InFlight> in_flight;
+    RateMeter meter;
+    SilenceWatch silence;
+    Duration round_trip{};
+};
+
+}  // namespace shunt::runtime

@@ -1,0 +1,176 @@
+// A session's lanes: taking them on, watching them, and moving their traffic when they fail.
+#include <algorithm>
+
+#include "runtime/session/session.hpp"
+#include "runtime/support/quantity.hpp"
+
+namespace shunt::runtime {
+
+namespace {
+
+void add_bytes(Stats& stats, const Lane& lane) {
+    stats.bytes_by_transport[lane.info.transport] += lane.payload_bytes;
+    stats.bytes_by_rail[lane.name()] += lane.payload_bytes;
+}
+
+}  // namespace
+
+void Session::attach(Attach& command) {
+    if (ended_) return;
+    if (credit_window_ == 0) {
+        credit_ = credit_window_ = command.credit_bytes;
+        lossless_ = command.rail->traits().lossless;
+    }
+    work_.poller.add(*lanes_.emplace_back(std::make_unique<Lane>(*this, command)));
+    if (primary_ == nullptr) choose_primary();
+}
+
+void Session::arrange(Arrange& command) {
+    route_ = std::move(command.route);
+    settled_ = command.settled;
+    const auto place = [&](const std::unique_ptr<Lane>& lane) {
+        return std::ranges::find(command.active, lane->id);
+    };
+    // The actor may not know yet that its choice has failed. The lanes in use then stay in use.
+    if (std::ranges::all_of(
+            lanes_, [&](const auto& lane) { return place(lane) == command.active.end(); })) {
+        return;
+    }
+    std::ranges::stable_sort(lanes_, {}, place);
+    for (const auto& lane : lanes_) {
+        const bool was_active = std::exchange(lane->active, place(lane) != command.active.end());
+        if (lane->active && !was_active) outages_.on_activated(*lane, work_.platform.now());
+    }
+    if (eager_below_ == 0) {
+        eager_below_ = lanes_.front()->rail->traits().eager_limit + 1;
+        std::string text = "the route to " + work_.journal.name(peer_) + " is ready:";
+        for (const RailInfo& rail : route_.rails)
+            text += ' ' + rail.transport + (rail.port.empty() ? "" : ' ' + rail.port);
+        work_.journal.record({Event::Kind::route_ready, peer_, work_.platform.now(), {}, text},
+                             LogLevel::info);
+    }
+    choose_primary();
+}
+
+void Session::detach(const Detach& command) {
+    for (const auto& lane : lanes_) {
+        if (lane->id == command.id) lane->rail->fail(command.reason);
+    }
+    mark_dirty();
+}
+
+void Session::choose_primary() {
+    if (!lanes_.empty() && eager_below_ != 0 && !std::exchange(lanes_.front()->active, true)) {
+        outages_.on_activated(*lanes_.front(), work_.platform.now());
+    }
+    active_lanes_ = static_cast<std::size_t>(std::ranges::count_if(lanes_, &Lane::active));
+    const bool replaces_failed = primary_ == nullptr;
+    const std::size_t again = switch_primary(active_lanes_ == 0 ? nullptr : lanes_.front().get());
+    if (replaces_failed) work_.journal.stats.replayed_bytes += again;
+    mark_dirty();
+}
+
+/// Returns the bytes that the new lane will carry a second time.
+std::size_t Session::switch_primary(Lane* lane) {
+    if (std::exchange(primary_, lane) == lane || lane == nullptr || lossless_) return 0;
+    mark_dirty();
+    return log_.rewind(static_cast<std::uint32_t>(acknowledged_));
+}
+
+void Session::replace_failed_lanes() {
+    for (std::size_t i = 0; i < lanes_.size();) {
+        Lane& lane = *lanes_[i];
+        if (!lane.failed()) [[likely]] {
+            ++i;
+            continue;
+        }
+        work_.bridge.reports.push(RailBroke{peer_, lane.id, lane.rail->failure()});
+        if (!lossless_) {
+            outages_.on_failed(lane, next_sequence_, work_.platform.now());
+            emit_control(FrameKind::retire, lane.id);
+            watch();
+        }
+        for (auto sent = lane.in_flight.rbegin(); sent != lane.in_flight.rend(); ++sent) {
+            if (!outgoing_.contains(sent->range.transfer)) continue;
+            ranges_.push_front(sent->range);
+            range_bytes_ += sent->range.length;
+            work_.journal.stats.replayed_bytes += sent->range.length;
+        }
+        const bool was_primary = &lane == primary_;
+        remove_lane(lane);
+        if (was_primary) choose_primary();
+    }
+}
+
+/// Closing the rail is the fence: nothing that it still holds can land after this.
+void Session::remove_lane(Lane& lane) {
+    add_bytes(work_.journal.stats, lane);
+    work_.poller.remove(lane);
+    if (lane.active) --active_lanes_;
+    if (primary_ == &lane) primary_ = nullptr;
+    std::erase_if(lanes_, [&](const auto& held) { return held.get() == &lane; });
+}
+
+bool Session::tick(Time now) {
+    outages_.tick(now);
+    bool again = !log_.empty() || outages_.untold();
+    const Duration patience =
+        lanes_.size() > 1 ? SilenceWatch::with_alternative : SilenceWatch::without_alternative;
+    for (const auto& lane : lanes_) {
+        const std::optional<WireHealth> health = work_.platform.health(lane->rail->fd());
+        if (health) lane->round_trip = health->round_trip;
+        if (lane->silence.silent(health, now, patience)) {
+            lane->rail->fail("nothing acknowledged for " +
+                             format_duration(now - lane->silence.since()));
+            work_.suspect_ports.push_back(lane->info.port);
+            mark_dirty();
+        }
+        again |= lane->silence.waiting() || lane->rail->blocked() ||
+                 (!lane->in_flight.empty() && !outgoing_.empty());
+    }
+    if (expected_told_ != expected_ && !lanes_.empty()) {
+        (primary_ != nullptr ? *primary_ : *lanes_.front()).owes_receipt = true;
+        mark_dirty();
+    }
+    watched_ = again && !ended_;
+    return watched_;
+}
+
+void Session::test_lanes(const std::string* port) {
+    if (lossless_) return;
+    for (const auto& lane : lanes_) {
+        if (port != nullptr && lane->info.port != *port) continue;
+        lane->wants_receipt = true;
+        mark_dirty();
+    }
+}
+
+Route Session::route() const {
+    Route route = route_;
+    if (ended_ && failure_.code != Errc::no_route)
+        route.rejected.push_back({.transport = "any", .reason = *failure_.cause});
+    const Time now = work_.platform.now();
+    const auto measured = [&](const auto& lane) {
+        return !lane->active || lane->meter.measured(now);
+    };
+    if (active_lanes_ < 2 || active_lanes_ != route.rails.size() ||
+        !std::ranges::all_of(lanes_, measured))
+        return route;
+    double total = 0;
+    for (const auto& lane : lanes_) total += lane->active ? lane->meter.bytes_per_second(now) : 0;
+    for (RailInfo& rail : route.rails) {
+        for (const auto& lane : lanes_) {
+            if (lane->info.transport == rail.transport && lane->info.port == rail.port &&
+                lane->info.remote_port == rail.remote_port) {
+                rail.share = lane->meter.bytes_per_second(now) / total;
+            }
+        }
+    }
+    return route;
+}
+
+void Session::count_bytes(Stats& stats) const {
+    for (const auto& lane : lanes_) add_bytes(stats, *lane);
+}
+
+}  // namespace shunt::runtime

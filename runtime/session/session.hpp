@@ -1,0 +1,195 @@
+#pragma once
+
+#include <deque>
+
+#include "runtime/engine/workplace.hpp"
+#include "runtime/session/outages.hpp"
+#include "runtime/session/range_set.hpp"
+
+namespace shunt::runtime {
+
+/// Everything between this endpoint and one peer, above the rails. Each job has its own source
+/// file: envelopes out and in, matching, transfers out and in, lanes, and the end.
+///
+/// Envelopes go out on the primary lane. A new primary starts again from the first envelope that
+/// is not acknowledged, so each lane carries a run without gaps, and the receiver need only drop
+/// repeats. That makes a switch safe at any moment, and at both ends at once.
+class Session {
+public:
+    Session(Workplace& workplace, Peer peer);
+    ~Session();
+
+    // Requests
+
+    void send(Operation& operation) {
+        if (!waiting_.empty() || !start_send(operation)) [[unlikely]]
+            queue_send(operation);
+    }
+    /// Gives a receive or probe the message that has waited for it.
+    void deliver_early(Operation& operation, EarlyMessage& message);
+    /// Ends, or starts to end, an operation that this session holds.
+    void cancel(Operation& operation, Errc reason);
+
+    // Progress
+
+    void mark_dirty() {
+        if (!dirty_) [[unlikely]]
+            enlist(dirty_, work_.dirty);
+    }
+    /// Writes what can be written, and replaces failed lanes. Returns whether anything moved.
+    bool pump();
+    /// Sends delayed receipts and looks for silent lanes. Returns whether it needs another tick.
+    bool tick(Time now);
+    /// Asks for a receipt on each lane that uses the port, or on every lane.
+    void test_lanes(const std::string* port);
+
+    // Commands
+
+    void attach(Attach& command);
+    void arrange(Arrange& command);
+    void detach(const Detach& command);
+    /// Tests every lane, and reports the first answer.
+    void listen_for_life() {
+        listening_ = true;
+        test_lanes(nullptr);
+    }
+    /// Reads what has arrived, then fails everything that is left.
+    void end(const Failure& failure, std::optional<std::uint32_t> final_ack);
+    /// Finishes the sends that were started, and takes no more requests.
+    void start_parting();
+    /// A reason to end the session from our side: "" once parting is done, or a complaint.
+    std::optional<std::string> reason_to_part() const;
+
+    // State
+
+    Peer peer() const { return peer_; }
+    bool usable() const { return !parting_ && !ended_; }
+    bool ended() const { return ended_; }
+    /// Whether any envelope has gone either way.
+    bool was_used() const { return next_sequence_ > 1 || expected_ > 1; }
+    const Failure& failure() const { return failure_; }
+    std::uint32_t next_expected() const { return static_cast<std::uint32_t>(expected_); }
+    /// Whether the peer has every envelope, or will get it even if this process exits.
+    bool acknowledged() const { return log_.empty(); }
+    /// Sends that were reported done and, when the session ended, were not acknowledged.
+    std::uint64_t undelivered() const { return undelivered_; }
+    bool route_settled() const { return settled_ || ended_; }
+    /// With the shares that the lanes achieve.
+    Route route() const;
+    void count_bytes(Stats& stats) const;
+
+private:
+    friend Lane;
+
+    /// What a waiting message costs in credit beyond its payload. At least `sizeof(EarlyMessage)`.
+    static constexpr std::size_t message_overhead = 192;
+
+    struct Incoming {
+        Operation* operation;
+        std::size_t wanted;
+        RangeSet landed;
+    };
+
+    void enlist(bool& listed, std::vector<Session*>& list);
+    void watch() {
+        if (!watched_) [[unlikely]]
+            enlist(watched_, work_.watched);
+    }
+
+    // envelopes_out.cpp
+    bool start_send(Operation& operation);
+    bool start_unusual_send(Operation& operation);
+    void queue_send(Operation& operation);
+    bool emit(Header& header, const std::byte* payload);
+    bool emit_through_log(const Header& header, const std::byte* payload);
+    void emit_control(FrameKind kind, std::uint64_t tag, std::uint64_t data = 0);
+    bool write_log();
+    void write_receipt(Lane& lane);
+    void note_written(Lane& lane, std::size_t bytes, bool is_fragment);
+
+    // envelopes_in.cpp
+    void on_frame(Lane& lane, const Header& header, const std::byte* payload);
+    bool account(Lane& lane, const Header& header);
+    void on_acknowledged(std::uint32_t ack);
+    void on_receipt(Lane& lane, const Header& header);
+    void on_envelope(const Header& header, const std::byte* payload);
+    void on_arrival(const Arrival& arrival);
+    void complain(const char* what);
+
+    // delivery.cpp
+    void on_unusual_arrival(Operation* operation, const Arrival& arrival);
+    void deliver(Operation& operation, const Arrival& arrival);
+    std::size_t fit(Operation& operation, const Arrival& arrival);
+    void finish_receive(Operation& operation);
+    EarlyMessage* keep_early(const Arrival& arrival);
+    void return_credit(std::size_t payload_bytes) {
+        consumed_ += payload_bytes + message_overhead;
+        if (consumed_ < credit_window_ / 4) [[likely]]
+            return;
+        emit_control(FrameKind::credit, 0, std::exchange(consumed_, 0));
+    }
+    static void describe(Status& status, const Arrival& arrival) {
+        status.peer = arrival.label.peer;
+        status.tag = arrival.label.tag;
+        status.size = arrival.size;
+        status.data = arrival.data;
+    }
+
+    // transfers_in.cpp
+    void accept(Operation& operation, const Arrival& offer, std::size_t wanted);
+    Incoming* transfer_of(const Header& fragment);
+    void on_landed(Incoming& incoming, const Header& fragment);
+    void on_revoke(std::uint64_t transfer);
+    void decline_offers();
+
+    // transfers_out.cpp
+    void on_transfer_answer(const Header& header);
+    void finish_send(Operation& operation, const Failure* failure);
+    bool write_fragments();
+    std::size_t write_fragment(Lane& lane, std::size_t most);
+
+    // lanes.cpp
+    void replace_failed_lanes();
+    void remove_lane(Lane& lane);
+    void choose_primary();
+    std::size_t switch_primary(Lane* lane);
+
+    Workplace& work_;
+    Peer peer_;
+    bool dirty_ = false, watched_ = false;
+    bool lossless_ = false;
+    bool parting_ = false, ended_ = false;
+    /// A send since the last pump was written at once, so the next ones are batched.
+    bool wrote_eagerly_ = false;
+
+    Lane* primary_ = nullptr;
+    /// Sends shorter than this go whole. 0 until the route carries data.
+    std::size_t eager_below_ = 0;
+    /// The credit that is left to us, and the peer's that we have used up and not yet returned.
+    std::size_t credit_ = 0, consumed_ = 0;
+    std::size_t credit_window_ = 0;
+    /// The credit of the peer's messages that wait here.
+    std::size_t early_credit_ = 0;
+    std::uint64_t next_sequence_ = 1, acknowledged_ = 1;
+    std::uint64_t expected_ = 1, expected_told_ = 1;
+    Queue waiting_;
+    ReplayLog log_;
+
+    std::vector<std::unique_ptr<Lane>> lanes_;
+    std::size_t active_lanes_ = 0;
+    std::map<std::uint64_t, Operation*> outgoing_;
+    /// What accepted transfers have yet to put on a lane, and its sum.
+    std::deque<Range> ranges_;
+    std::size_t range_bytes_ = 0;
+    std::map<std::uint64_t, Incoming> incoming_;
+    std::map<std::uint64_t, EarlyMessage*> early_offers_;
+
+    Outages outages_;
+    Route route_;
+    bool settled_ = false, listening_ = false;
+    std::string complaint_;
+    Failure failure_;
+    std::uint64_t undelivered_ = 0;
+};
+
+}  // namespace shunt::runtime

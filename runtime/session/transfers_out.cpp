@@ -1,0 +1,140 @@
+// The sending side of a rendezvous, and cancellation.
+#include "runtime/session/session.hpp"
+#include "runtime/session/striping.hpp"
+
+namespace shunt::runtime {
+
+namespace {
+
+using Stage = Operation::Stage;
+
+/// How long a cancelled send waits for the receiver's verdict. A keeper gives it in milliseconds.
+constexpr Duration revoke_patience = std::chrono::seconds(1);
+/// One pump writes no more than this to a lane, so that reading and other peers get their turn.
+constexpr std::size_t pump_bytes = 256 << 10;
+/// A transfer with more than this to go takes turns with those behind it.
+constexpr std::size_t long_transfer_bytes = 32 << 20;
+
+}  // namespace
+
+void Session::on_transfer_answer(const Header& header) {
+    const auto entry = outgoing_.find(header.tag);
+    if (entry == outgoing_.end()) return;  // It has ended here already.
+    Operation& operation = *entry->second;
+    Failure failure;
+    if (header.kind == FrameKind::revoked) {
+        if (operation.stage != Stage::revoking) return complain("revoked an offer unasked");
+        failure = {operation.cancel_reason, "no receive had matched the send"};
+    } else if (header.kind == FrameKind::abort) {
+        failure = header.data != 0
+                      ? Failure(Errc::peer_left, "it closed without receiving the message")
+                      : Failure(Errc::interrupted, "the request ended after the match");
+    } else if (header.kind == FrameKind::accept && header.data != 0) {
+        if (header.data > operation.capacity || operation.stage == Stage::sending) {
+            return complain("accepted more than was offered");
+        }
+        if (operation.stage == Stage::offered) {
+            operation.stage = Stage::sending;
+            ranges_.push_back({header.tag, 0, header.data});
+            range_bytes_ += header.data;
+            mark_dirty();
+            return;
+        }
+        failure = {Errc::interrupted, "a receive matched the send before it could be withdrawn"};
+    }
+    finish_send(operation, failure.code == Errc{} ? nullptr : &failure);
+}
+
+void Session::finish_send(Operation& operation, const Failure* failure) {
+    outgoing_.erase(operation.transfer);
+    for (const auto& lane : lanes_) lane->rail->unpin(operation.transfer);
+    if (parting_) mark_dirty();
+    if (failure != nullptr) {
+        work_.operations.fail(operation, *failure);
+    } else {
+        ++work_.journal.stats.messages_sent;
+        work_.operations.finish(operation);
+    }
+}
+
+void Session::cancel(Operation& operation, Errc reason) {
+    if (operation.stage == Stage::queued) {
+        waiting_.remove(operation);
+        mark_dirty();
+        work_.operations.fail(operation,
+                              {reason, eager_below_ == 0 ? "there was no connection yet"
+                                                         : "the peer was not taking messages"});
+    } else if (operation.stage == Stage::offered) {
+        emit_control(FrameKind::revoke, operation.transfer);
+        operation.stage = Stage::revoking;
+        operation.cancel_reason = reason;
+        work_.operations.set_deadline(operation, work_.platform.now() + revoke_patience);
+    } else if (operation.stage == Stage::revoking) {
+        if (operation.timed && reason != Errc::closed) return;
+        const Failure failure(Errc::interrupted, "the peer did not answer the cancellation");
+        finish_send(operation, &failure);
+    } else {
+        const Failure failure(Errc::interrupted,
+                              make_error_code(reason).message() + " after the match");
+        if (operation.stage == Stage::sending) {
+            emit_control(FrameKind::revoke, operation.transfer);
+            finish_send(operation, &failure);
+        } else {
+            emit_control(FrameKind::abort, operation.transfer);
+            incoming_.erase(operation.transfer);
+            work_.operations.fail(operation, failure);
+        }
+    }
+}
+
+/// Returns whether anything was written, so that another call might write more.
+bool Session::write_fragments() {
+    const Time now = active_lanes_ > 1 ? work_.platform.now() : Time{};
+    bool moved = false;
+    for (const auto& lane : lanes_) {
+        for (std::size_t written = 0; lane->active && !ranges_.empty() && written < pump_bytes;) {
+            const std::size_t most = active_lanes_ > 1
+                                         ? stripe_bytes(*lane, lanes_, range_bytes_, now)
+                                         : fragment_payload_limit;
+            const std::size_t taken =
+                most == 0 ? 0 : write_fragment(*lane, std::min(most, fragment_payload_limit));
+            if (taken == 0) break;
+            written += taken;
+            moved = true;
+        }
+    }
+    return moved;
+}
+
+/// Returns the bytes that have left the queue.
+std::size_t Session::write_fragment(Lane& lane, std::size_t most) {
+    Range& range = ranges_.front();
+    const auto entry = outgoing_.find(range.transfer);
+    std::size_t taken = range.length;
+    if (entry != outgoing_.end()) {
+        const Bytes bytes = entry->second->contiguous_from(range.offset);
+        taken = lane.rail->post_fragment({.kind = FrameKind::fragment,
+                                          .ack = next_expected(),
+                                          .tag = range.transfer,
+                                          .data = range.offset},
+                                         bytes.first(std::min({bytes.size(), range.length, most})));
+        if (taken == 0) return 0;
+        lane.payload_bytes += taken;
+        note_written(lane, sizeof(Header) + taken, true);
+        if (!lossless_)
+            lane.in_flight.push_back({{range.transfer, range.offset, taken}, lane.written});
+    }
+    range.offset += taken;
+    range.length -= taken;
+    range_bytes_ -= taken;
+    if (range.length == 0) {
+        ranges_.pop_front();
+        if (lossless_ && entry != outgoing_.end()) finish_send(*entry->second, nullptr);
+    } else if (range.length > long_transfer_bytes && ranges_.size() > 1) {
+        ranges_.push_back(range);
+        ranges_.pop_front();
+    }
+    return taken;
+}
+
+}  // namespace shunt::runtime

@@ -1,0 +1,85 @@
+#include "runtime/threads/keeper.hpp"
+
+#include "runtime/engine/engine.hpp"
+
+namespace shunt::runtime {
+
+namespace {
+
+/// The keeper steps in when the program has stayed away for one whole interval.
+constexpr Duration watch_interval = std::chrono::milliseconds(1);
+
+}  // namespace
+
+Keeper::Keeper(Platform& platform, Gate& gate, Engine& engine, Sleepers& sleepers)
+    : platform_(platform),
+      gate_(gate),
+      engine_(engine),
+      sleepers_(sleepers),
+      drained_(platform),
+      thread_(platform.start_thread("shunt-keeper", [this] { run(); })) {}
+
+Keeper::~Keeper() {
+    stopping_ = true;
+    platform_.signal(gate_.keeper_signal());
+}
+
+bool Keeper::drain(Time deadline) {
+    draining_ = true;
+    platform_.signal(gate_.keeper_signal());
+    return drained_.wait(deadline);
+}
+
+void Keeper::nap(std::span<const int> fds, Time deadline) {
+    if (!stopping_) platform_.sleep(fds, deadline);
+}
+
+void Keeper::run() {
+    const int signal = gate_.keeper_signal();
+    while (!stopping_) {
+        const std::uint32_t mark = gate_.passages();
+        const std::uint32_t polls = engine_.chores_done();
+        const Time due = platform_.now() + watch_interval;
+        nap({&signal, 1}, due);
+        if (platform_.now() < due) {
+            platform_.clear(signal);
+            if (!draining_) continue;
+        }
+        if (gate_.borrow(mark)) {
+            serve(mark);
+        } else if (engine_.chores_done() == polls) {
+            gate_.ask_for_poll();  // The program keeps calling in, but never polls.
+        }
+    }
+}
+
+void Keeper::serve(std::uint32_t mark) {
+    const std::array fds{gate_.keeper_signal(), engine_.fd()};
+    do {
+        platform_.clear(fds[0]);
+        // The sleeper's arming stands as long as the keeper does nothing.
+        const bool idle = sleepers_.in_wait && !draining_;
+        if (!idle && !work(mark)) return gate_.give_back(mark);
+        const Time deadline = idle ? never : engine_.next_deadline();
+        gate_.park(mark);
+        nap(std::span(fds).first(idle ? 1 : 2), deadline);
+    } while (!stopping_ && gate_.unpark());
+}
+
+bool Keeper::work(std::uint32_t mark) {
+    if (draining_ && !std::exchange(asked_for_acknowledgements_, true))
+        engine_.request_acknowledgements();
+    bool moved = false, wanted = false;
+    engine_.hurry_chores();
+    while (!wanted && (engine_.poll() || !engine_.arm())) {
+        moved = true;
+        wanted = gate_.passages() != mark || stopping_;
+    }
+    if (moved && sleepers_.event_loop_signal >= 0) {
+        platform_.signal(std::exchange(sleepers_.event_loop_signal, -1));
+    }
+    if (draining_ && engine_.all_acknowledged()) drained_.open();
+    return !wanted;
+}
+
+}  // namespace shunt::runtime
