@@ -21,10 +21,14 @@ public:
     /// The `Endpoint` is gone. Deletes this now, or when the last request goes.
     void abandon();
     bool abandoned() const { return abandoned_; }
-    /// Call after releasing an operation.
-    void on_released() {
-        if (abandoned_) [[unlikely]]
-            delete_if_unused();
+    /// For a request that is being destroyed.
+    void drop(runtime::Operation& operation) {
+        if (plain_ && operation.done.load(std::memory_order_acquire) && !operation.special)
+            [[likely]] {
+            engine.operations().recycle(operation);
+        } else {
+            drop_slowly(operation);
+        }
     }
 
     /// The control plane. Throws `Error` once the endpoint is closed.
@@ -50,6 +54,7 @@ private:
         std::exception_ptr exception;
     };
 
+    void drop_slowly(runtime::Operation& operation);
     void delete_if_unused();
     /// Runs `callback` in a later progress.
     void defer(std::function<void()> callback);
@@ -57,6 +62,8 @@ private:
 
     const Duration peer_timeout_;
     bool abandoned_ = false;
+    /// Neither thread-safe nor abandoned.
+    bool plain_;
     std::atomic<bool> closing_{false};
     /// Changed only inside the gate.
     std::list<Spawned> spawned_;

@@ -77,7 +77,8 @@ Request Endpoint::send(Destination to, Tag tag, ConstBytes payload,
 
 void Endpoint::flush() { Driver::Inside(core_->driver)->flush(); }
 
-Request Endpoint::recv(Source from, Tag tag, Bytes buffer, const RecvOptions& options) {
+[[gnu::flatten]] Request Endpoint::recv(Source from, Tag tag, Bytes buffer,
+                                        const RecvOptions& options) {
     return start_receive(*core_, from, tag, buffer, options, [](Operation& /*operation*/) {});
 }
 

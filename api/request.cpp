@@ -17,11 +17,7 @@ void detail::cancel(Outcome& outcome) {
     Driver::Inside(outcome.core->driver)->cancel(operation_of(outcome), Errc::cancelled);
 }
 
-void detail::drop(Outcome& outcome) noexcept {
-    Core& core = *outcome.core;
-    core.driver.drop(operation_of(outcome));
-    core.on_released();
-}
+void detail::drop(Outcome& outcome) noexcept { outcome.core->drop(operation_of(outcome)); }
 
 void detail::keep(Outcome& outcome, std::function<void(const Status&)> callback) {
     if (outcome.core->abandoned() ||

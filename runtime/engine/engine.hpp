@@ -59,6 +59,7 @@ public:
     void withdraw(Operation& operation) {
         work_.posted.remove(operation);
         work_.operations.clear_deadline(operation);
+        operation.stage = Operation::Stage::ended;
     }
     /// Only a send that the peer knows of may outlast this call, and for a bounded time.
     void cancel(Operation& operation, Errc reason);

@@ -115,7 +115,7 @@ LanePoller::Checked LanePoller::check_descriptors(Time now) {
 
 int LanePoller::polls_between_checks() const {
     if (hot_.empty() || kernel_busy_ || kernel_was_busy_) return 1;
-    return hot_streams_ > 0 ? 8 : 64;
+    return hot_streams_ > 0 ? 16 : 512;
 }
 
 void LanePoller::cool_idle_lanes() {

@@ -29,7 +29,6 @@ struct Extras {
 /// What a request stands for. Fields that every message touches come first.
 struct alignas(64) Operation : detail::Outcome, Posting {
     enum class Stage : std::uint8_t {
-        unused,
         posted,      ///< A receive or probe waits for a message.
         receiving,   ///< A receive has accepted an offer.
         queued,      ///< A send waits for a route or for room. The peer knows nothing of it.
@@ -38,7 +37,7 @@ struct alignas(64) Operation : detail::Outcome, Posting {
         sending,     ///< A send's offer was accepted.
         sleeping,    ///< Ends well at its deadline.
         collective,  ///< A collective is under way.
-        ended,
+        ended,       ///< Or is not in use.
     };
 
     /// What an operation does with the message that it matches.
@@ -55,7 +54,7 @@ struct alignas(64) Operation : detail::Outcome, Posting {
     /// The buffer when it is in one piece. A send never writes through it.
     std::byte* buffer = nullptr;
     std::size_t capacity = 0;
-    Stage stage = Stage::unused;
+    Stage stage = Stage::ended;
     Action action = Action::receive;
     /// False as long as every field below has its initial value.
     bool special = false;

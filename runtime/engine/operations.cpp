@@ -70,8 +70,7 @@ void Operations::for_each_pending(const std::function<void(Operation&)>& visit) 
     // `visit` may add a slab, so iterators would not last.
     for (std::size_t i = 0, count = slabs_.size(); i < count; ++i) {
         for (Operation& operation : *slabs_[i]) {
-            if (operation.stage != Operation::Stage::unused &&
-                operation.stage != Operation::Stage::ended) {
+            if (operation.stage != Operation::Stage::ended) {
                 visit(operation);
             }
         }

@@ -42,7 +42,12 @@ public:
     void release(Operation& operation) {
         if (operation.special) [[unlikely]]
             reset(operation);
-        operation.stage = Operation::Stage::unused;
+        recycle(operation);
+    }
+
+    /// `release` for one that is not special. Only the program's threads acquire and release, so a
+    /// program with one thread may call this outside the gate.
+    void recycle(Operation& operation) {
         operation.next = std::exchange(unused_, &operation);
         --in_use_;
     }

@@ -106,7 +106,6 @@ void Engine::set_timeout(Operation& operation, Duration timeout) {
 
 void Engine::cancel(Operation& operation, Errc reason) {
     switch (operation.stage) {
-        case Stage::unused:
         case Stage::ended:
             return;
         case Stage::posted:

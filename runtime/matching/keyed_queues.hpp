@@ -55,14 +55,20 @@ public:
         Queue queue;
     };
 
+    KeyedQueues() = default;
+    KeyedQueues(KeyedQueues&&) noexcept = default;
+    KeyedQueues& operator=(KeyedQueues&&) noexcept = default;
+
     bool empty() const { return keys_ == 0; }
 
     /// The key's entry. Its queue is empty if the key is not in the table.
     Entry& find(const MatchKey& key) {
+        // Runs of one key are common, and need no hashing.
+        if (recent_->key == key && !recent_->queue.empty()) return *recent_;
         std::size_t index = home(key);
         while (!entries_[index].queue.empty() && entries_[index].key != key)
             index = (index + 1) & mask_;
-        return entries_[index];
+        return *(recent_ = &entries_[index]);
     }
 
     void push(const MatchKey& key, Link& link) {
@@ -104,12 +110,14 @@ private:
         old.swap(entries_);
         mask_ = entries_.size() - 1;
         --shift_;
+        recent_ = entries_.data();
         for (const Entry& entry : old) {
             if (!entry.queue.empty()) find(entry.key) = entry;
         }
     }
 
     std::vector<Entry> entries_{initial_size};
+    Entry* recent_ = entries_.data();
     std::size_t mask_ = initial_size - 1;
     int shift_ = std::countl_zero(std::uint64_t{initial_size - 1});
     std::size_t keys_ = 0;

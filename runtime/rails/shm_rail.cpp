@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "runtime/support/prefetch.hpp"
+
 namespace shunt::runtime {
 
 namespace {
@@ -10,6 +12,10 @@ constexpr std::size_t line_bytes = 64;
 /// Also the size of a fragment that finds no room in the pool.
 constexpr std::size_t eager_limit = 8 << 10;
 constexpr std::uint32_t poll_batch = 64;
+
+// Stores leave a core in order, so a burst would wait for each line in turn. The sender asks for
+// its lines ahead, all at once. The receiver looks only a little ahead, or it would take them back.
+constexpr std::uint32_t slots_claimed_ahead = 32, slots_read_ahead = 3;
 
 // The receiver tells the sender of its progress this often. A sender that finds no room has
 // posted more than either, so it always hears.
@@ -57,6 +63,11 @@ inline void ShmRail::publish(const Header& header) {
     slot.header = header;
     data_taken_after_[posted_ % ShmRing::slot_count] = data_taken_;
     slot.stamp.store(++posted_, std::memory_order_release);
+    if (posted_ - flushed_ == 2) [[unlikely]] {
+        for (std::uint32_t i = 1; i < slots_claimed_ahead; ++i)
+            prefetch_for_write(&out_.slot(posted_ + i));
+    }
+    if (posted_ - flushed_ >= 2) prefetch_for_write(&out_.slot(posted_ + slots_claimed_ahead));
     // Without a fence this can miss a receiver that is falling asleep just now. flush() cannot.
     if (out_.receiver_asleep.load(std::memory_order_relaxed) != 0) [[unlikely]]
         wake(out_.receiver_asleep);
@@ -139,12 +150,28 @@ const std::byte* ShmRail::payload_at(std::uint32_t place, std::size_t length) co
 }
 
 std::size_t ShmRail::poll() {
+    if (in_.slot(read_).stamp.load(std::memory_order_relaxed) != read_ + 1 && !blocked_ &&
+        !hung_up_) [[likely]] {
+        batch_ = 1;
+        return 0;
+    }
+    return read_frames();
+}
+
+[[gnu::noinline]] std::size_t ShmRail::read_frames() {
+    // After a pause, a frame is likely to be alone. Its receive should not wait for the cache miss
+    // that would show it.
+    const std::uint32_t batch = std::exchange(batch_, poll_batch);
+    // It is also likely to be answered. The answer's line can be on its way while the program
+    // works.
+    if (batch == 1) prefetch_for_write(&next_slot());
     std::uint32_t frames = 0;
-    for (; frames < poll_batch; ++frames) {
-        const ShmRing::Slot& slot = in_.slots[read_ % ShmRing::slot_count];
+    for (; frames < batch; ++frames) {
+        const ShmRing::Slot& slot = in_.slot(read_);
         if (slot.stamp.load(std::memory_order_acquire) != read_ + 1) break;
         const Header header = slot.header;
         ++read_;
+        if (batch > 1) prefetch_for_read(&in_.slot(read_ + slots_read_ahead - 1));
         if (header.length <= ShmRing::inline_bytes) [[likely]] {
             sink_->on_frame(header, slot.payload.data());
         } else {
@@ -176,9 +203,7 @@ bool ShmRail::arm() {
     in_.receiver_asleep.store(1, std::memory_order_relaxed);
     if (blocked_) out_.sender_asleep.store(1, std::memory_order_relaxed);
     std::atomic_thread_fence(std::memory_order_seq_cst);
-    return !hung_up_ &&
-           in_.slots[read_ % ShmRing::slot_count].stamp.load(std::memory_order_relaxed) !=
-               read_ + 1 &&
+    return !hung_up_ && in_.slot(read_).stamp.load(std::memory_order_relaxed) != read_ + 1 &&
            !(blocked_ && out_.consumed.load(std::memory_order_relaxed) != consumed_seen_);
 }
 

@@ -35,15 +35,16 @@ private:
     std::optional<std::uint32_t> reserve_data(std::size_t size);
     bool post_in_data(const Header& header, const std::byte* payload);
     void publish(const Header& header);
-    ShmRing::Slot& next_slot() { return out_.slots[posted_ % ShmRing::slot_count]; }
+    ShmRing::Slot& next_slot() { return out_.slot(posted_); }
     const std::byte* payload_at(std::uint32_t place, std::size_t length) const;
+    std::size_t read_frames();
     void release();
     void wake(std::atomic<std::uint32_t>& asleep);
 
     ShmRing& out_;
     ShmRing& in_;
     std::uint32_t posted_ = 0, consumed_seen_ = 0, flushed_ = 0;
-    std::uint32_t read_ = 0, released_ = 0;
+    std::uint32_t read_ = 0, released_ = 0, batch_ = 1;
     std::size_t unreleased_bytes_ = 0;
     /// Bytes of `out_.data` that were ever taken, and that count as it stood after each frame.
     std::uint32_t data_taken_ = 0, data_freed_ = 0, data_offset_ = 0;

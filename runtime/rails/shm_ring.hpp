@@ -38,6 +38,8 @@ struct ShmRing {
 
     alignas(1024) std::array<Slot, slot_count> slots;
     std::array<std::byte, data_bytes> data;
+
+    Slot& slot(std::uint32_t frame) { return slots[frame % slot_count]; }
 };
 static_assert(sizeof(ShmRing::Slot) == 64 && sizeof(ShmRing) == 56 << 10);
 

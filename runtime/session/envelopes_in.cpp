@@ -16,37 +16,40 @@ Label label_of(const Header& header, Peer peer) {
 
 }  // namespace
 
-inline void Session::on_arrival(const Arrival& arrival) {
-    auto* operation = static_cast<Operation*>(work_.posted.take(arrival.label));
+inline void Session::on_message(const Header& header, const std::byte* payload) {
+    const auto arrival = [&] {
+        return Arrival{label_of(header, peer_), header.data, header.length, 0, payload};
+    };
+    auto* operation = static_cast<Operation*>(work_.posted.take(label_of(header, peer_)));
     if (operation == nullptr || operation->action != Operation::Action::receive ||
-        arrival.size > operation->capacity || (operation->special && operation->extras))
+        header.length > operation->capacity || (operation->special && operation->extras))
         [[unlikely]] {
-        on_unusual_arrival(operation, arrival);
+        on_unusual_arrival(operation, arrival());
         return;
     }
-    copy_bytes(operation->buffer, arrival.payload, arrival.size);
-    describe(operation->status, arrival);
+    describe(operation->status, arrival());
+    copy_bytes(operation->buffer, payload, header.length);
     ++work_.journal.stats.messages_received;
     work_.operations.finish(*operation);
-    return_credit(arrival.size);
+    return_credit(header.length);
 }
 
 inline void Session::on_frame(Lane& lane, const Header& header, const std::byte* payload) {
     if (!lossless_ && !account(lane, header)) return;
     if (header.kind == FrameKind::message && header.sequence == next_expected()) [[likely]] {
         ++expected_;
-        on_arrival({label_of(header, peer_), header.data, header.length, 0, payload});
+        on_message(header, payload);
     } else {
         on_envelope(header, payload);
     }
 }
 
-void Lane::on_frame(const Header& header, const std::byte* payload) {
+[[gnu::flatten]] void Lane::on_frame(const Header& header, const std::byte* payload) {
     session.on_frame(*this, header, payload);
 }
 
 /// Does the bookkeeping of a lane that can lose data. Returns whether the frame needs more.
-bool Session::account(Lane& lane, const Header& header) {
+[[gnu::noinline]] bool Session::account(Lane& lane, const Header& header) {
     on_acknowledged(header.ack);
     const bool is_receipt = header.kind == FrameKind::receipt;
     if (!is_receipt) lane.read += header.frame_bytes();
@@ -96,7 +99,7 @@ void Session::on_receipt(Lane& lane, const Header& header) {
     if (primary_ != nullptr) switch_primary(&quicker_lane(*primary_, lanes_, now));
 }
 
-void Session::on_envelope(const Header& header, const std::byte* payload) {
+[[gnu::noinline]] void Session::on_envelope(const Header& header, const std::byte* payload) {
     if (header.kind == FrameKind::fragment) {
         if (Incoming* incoming = transfer_of(header)) {
             incoming->operation->scatter(header.data, {payload, header.length});

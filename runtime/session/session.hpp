@@ -113,7 +113,7 @@ private:
     void on_acknowledged(std::uint32_t ack);
     void on_receipt(Lane& lane, const Header& header);
     void on_envelope(const Header& header, const std::byte* payload);
-    void on_arrival(const Arrival& arrival);
+    void on_message(const Header& header, const std::byte* payload);
     void complain(const char* what);
 
     // delivery.cpp

@@ -83,7 +83,7 @@ void Driver::set_observer(std::function<void(const Event&)> observer) {
     engine_.journal().set_observed(observer_ != nullptr);
 }
 
-void Driver::drop_slowly(Operation& operation) {
+void Driver::drop(Operation& operation) {
     bool ended = false;
     {
         const Inside inside(*this);

@@ -53,15 +53,7 @@ public:
 
     bool progress();
     /// Cancels the operation if need be, waits until its buffer is free, and releases it.
-    void drop(Operation& operation) {
-        if (operation.done.load(std::memory_order_acquire) && !thread_safe_ && !operation.extras)
-            [[likely]] {
-            const Inside inside(*this);
-            engine_.operations().release(operation);
-        } else {
-            drop_slowly(operation);
-        }
-    }
+    void drop(Operation& operation);
     /// Destroys the callbacks that are due, without running them.
     void discard_callbacks();
     void set_observer(std::function<void(const Event&)> observer);
@@ -107,7 +99,6 @@ private:
     void rest(Idleness& idleness, const std::function<bool()>& done, Callbacks callbacks,
               Time deadline);
     void sleep(const std::function<bool()>& done, Callbacks callbacks, Time deadline);
-    void drop_slowly(Operation& operation);
 
     Engine& engine_;
     const bool thread_safe_;

@@ -15,18 +15,18 @@ bool Gate::take_back() {
     return false;
 }
 
-bool Gate::borrow(std::uint32_t mark) {
-    if (mark % 2 != 0 || passages() != mark) return false;
+bool Gate::borrow() {
+    if (wanted()) return false;
     keeper_.store(borrowing);
     platform_.fence_threads();
-    if (passages() == mark) return true;
-    give_back(mark);
+    if (!wanted()) return true;
+    give_back();
     return false;
 }
 
-void Gate::let_go(std::uint32_t state, std::uint32_t mark) {
+void Gate::let_go(std::uint32_t state) {
     keeper_.store(state);
-    if (passages_.load() != mark) platform_.wake_all(keeper_);
+    if (wanted()) platform_.wake_all(keeper_);
 }
 
 bool Gate::unpark() {

@@ -18,36 +18,40 @@ public:
 
     /// Returns true if the keeper has asked the program to poll for it.
     bool enter() {
-        passages_.store(passages_.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+        program_.store(inside, std::memory_order_relaxed);
         std::atomic_signal_fence(std::memory_order_seq_cst);
         return keeper_.load(std::memory_order_acquire) != watching && take_back();
     }
 
-    void leave() {
-        passages_.store(passages_.load(std::memory_order_relaxed) + 1, std::memory_order_release);
+    void leave() { program_.store(visited, std::memory_order_release); }
+
+    // The keeper's side.
+
+    /// Forgets the program's earlier visits.
+    void start_watching() {
+        std::uint32_t expected = visited;
+        program_.compare_exchange_strong(expected, away);
     }
-
-    // The keeper's side. `mark` is a value of `passages()`.
-
-    /// Odd while the program is inside.
-    std::uint32_t passages() const { return passages_.load(std::memory_order_acquire); }
-    /// Takes the engine, unless the program has come by since the mark.
-    bool borrow(std::uint32_t mark);
-    void give_back(std::uint32_t mark) { let_go(watching, mark); }
+    /// Whether the program has entered, or tried to, since `start_watching`.
+    bool wanted() const { return program_.load() != away; }
+    /// Takes the engine, unless it is wanted.
+    bool borrow();
+    void give_back() { let_go(watching); }
     /// Gives the engine back, and asks to be signalled when the program next enters.
-    void park(std::uint32_t mark) { let_go(parked, mark); }
+    void park() { let_go(parked); }
     /// Takes the engine again, unless the program has entered meanwhile.
     bool unpark();
     void ask_for_poll() { keeper_.store(asking); }
     int keeper_signal() const { return keeper_signal_.get(); }
 
 private:
+    enum : std::uint32_t { away, inside, visited };
     enum : std::uint32_t { watching, asking, borrowing, parked };
 
     bool take_back();
-    void let_go(std::uint32_t state, std::uint32_t mark);
+    void let_go(std::uint32_t state);
 
-    std::atomic<std::uint32_t> passages_{0};
+    std::atomic<std::uint32_t> program_{away};
     std::atomic<std::uint32_t> keeper_{watching};
     Platform& platform_;
     Descriptor keeper_signal_;

@@ -37,7 +37,7 @@ void Keeper::nap(std::span<const int> fds, Time deadline) {
 void Keeper::run() {
     const int signal = gate_.keeper_signal();
     while (!stopping_) {
-        const std::uint32_t mark = gate_.passages();
+        gate_.start_watching();
         const std::uint32_t polls = engine_.chores_done();
         const Time due = platform_.now() + watch_interval;
         nap({&signal, 1}, due);
@@ -45,35 +45,35 @@ void Keeper::run() {
             platform_.clear(signal);
             if (!draining_) continue;
         }
-        if (gate_.borrow(mark)) {
-            serve(mark);
+        if (gate_.borrow()) {
+            serve();
         } else if (engine_.chores_done() == polls) {
             gate_.ask_for_poll();  // The program keeps calling in, but never polls.
         }
     }
 }
 
-void Keeper::serve(std::uint32_t mark) {
+void Keeper::serve() {
     const std::array fds{gate_.keeper_signal(), engine_.fd()};
     do {
         platform_.clear(fds[0]);
         // The sleeper's arming stands as long as the keeper does nothing.
         const bool idle = sleepers_.in_wait && !draining_;
-        if (!idle && !work(mark)) return gate_.give_back(mark);
+        if (!idle && !work()) return gate_.give_back();
         const Time deadline = idle ? never : engine_.next_deadline();
-        gate_.park(mark);
+        gate_.park();
         nap(std::span(fds).first(idle ? 1 : 2), deadline);
     } while (!stopping_ && gate_.unpark());
 }
 
-bool Keeper::work(std::uint32_t mark) {
+bool Keeper::work() {
     if (draining_ && !std::exchange(asked_for_acknowledgements_, true))
         engine_.request_acknowledgements();
     bool moved = false, wanted = false;
     engine_.hurry_chores();
     while (!wanted && (engine_.poll() || !engine_.arm())) {
         moved = true;
-        wanted = gate_.passages() != mark || stopping_;
+        wanted = gate_.wanted() || stopping_;
     }
     if (moved && sleepers_.event_loop_signal >= 0) {
         platform_.signal(std::exchange(sleepers_.event_loop_signal, -1));

@@ -28,9 +28,9 @@ public:
 
 private:
     void run();
-    void serve(std::uint32_t mark);
+    void serve();
     /// Works until the engine is armed. Returns false if the program wants it back first.
-    bool work(std::uint32_t mark);
+    bool work();
     void nap(std::span<const int> fds, Time deadline);
 
     Platform& platform_;

@@ -7,7 +7,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr int spinning_polls = 48;
+constexpr int spinning_polls = 128;
 /// Longer than a round trip over TCP, so that a core of one's own makes no needless system calls.
 constexpr Duration first_yield = 30us;
 /// A yield that takes longer than this has run another thread.
