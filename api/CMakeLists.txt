@@ -10,4 +10,5 @@ target_include_directories(shunt PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/types>
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(shunt PRIVATE shunt_api_headers shunt_runtime shunt_actors PkgConfig::sodium)
+target_compile_options(shunt PRIVATE -fno-tree-slp-vectorize)  # As in runtime/, whose code it inlines.
 target_link_options(shunt PRIVATE LINKER:-Bsymbolic-functions)

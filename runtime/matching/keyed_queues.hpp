@@ -28,14 +28,19 @@ struct Queue {
 
     void push_front(Link& link) {
         link.next = head;
-        link.previous = nullptr;
         (head != nullptr ? head->previous : tail) = &link;
         head = &link;
     }
 
     void remove(Link& link) {
-        (link.previous != nullptr ? link.previous->next : head) = link.next;
-        (link.next != nullptr ? link.next->previous : tail) = link.previous;
+        if (&link == head) [[likely]] {
+            // The head's `previous` is never read, so taking the head touches no other link.
+            head = link.next;
+            if (head == nullptr) tail = nullptr;
+        } else {
+            link.previous->next = link.next;
+            (link.next != nullptr ? link.next->previous : tail) = link.previous;
+        }
     }
 };
 

@@ -47,6 +47,8 @@ struct Header {
     std::uint64_t tag = 0;
     std::uint64_t data = 0;
 
+    using Words = std::array<std::uint64_t, 4>;
+
     static Header read(const std::byte* from) {
         Header header;
         std::memcpy(&header, from, sizeof header);

@@ -60,7 +60,9 @@ inline bool ShmRail::has_slot() {
 
 inline void ShmRail::publish(const Header& header) {
     ShmRing::Slot& slot = next_slot();
-    slot.header = header;
+    // Word by word: a wider load would stall on the stores that have just made the header.
+    const auto words = std::bit_cast<Header::Words>(header);
+    slot.header = {words[0], words[1], words[2], words[3]};
     data_taken_after_[posted_ % ShmRing::slot_count] = data_taken_;
     slot.stamp.store(++posted_, std::memory_order_release);
     if (posted_ - flushed_ == 2) [[unlikely]] {
@@ -169,7 +171,7 @@ std::size_t ShmRail::poll() {
     for (; frames < batch; ++frames) {
         const ShmRing::Slot& slot = in_.slot(read_);
         if (slot.stamp.load(std::memory_order_acquire) != read_ + 1) break;
-        const Header header = slot.header;
+        const auto header = std::bit_cast<Header>(slot.header);
         ++read_;
         if (batch > 1) prefetch_for_read(&in_.slot(read_ + slots_read_ahead - 1));
         if (header.length <= ShmRing::inline_bytes) [[likely]] {

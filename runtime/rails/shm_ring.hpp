@@ -23,7 +23,7 @@ struct ShmRing {
         /// The number of frames up to and including this one. Written last.
         std::atomic<std::uint32_t> stamp;
         std::uint32_t place;
-        Header header;
+        Header::Words header;
         std::array<std::byte, inline_bytes> payload;
     };
 

@@ -10,16 +10,6 @@ constexpr std::size_t replay_budget = 8 << 20;
 /// A batch of sends is written when it reaches this, or at the next progress.
 constexpr std::size_t batch_bytes = 60 << 10;
 
-Header header_for(const Operation& operation, FrameKind kind, std::size_t length) {
-    return {.kind = kind,
-            .flags = static_cast<std::uint8_t>(
-                operation.label.context == collective_channel ? flag_collective : 0),
-            .channel = static_cast<Channel>(operation.label.context),
-            .length = static_cast<std::uint32_t>(length),
-            .tag = operation.label.tag,
-            .data = operation.status.data};
-}
-
 }  // namespace
 
 void Session::enlist(bool& listed, std::vector<Session*>& list) {
@@ -27,14 +17,27 @@ void Session::enlist(bool& listed, std::vector<Session*>& list) {
     list.push_back(this);
 }
 
-inline bool Session::emit(Header& header, const std::byte* payload) {
-    header.sequence = static_cast<std::uint32_t>(next_sequence_);
-    header.ack = static_cast<std::uint32_t>(expected_);
+[[gnu::always_inline]] inline bool Session::emit(const Operation& operation, FrameKind kind,
+                                                 ConstBytes bytes) {
+    // Made of whole words, as a ring copies it. See the drawing beside `Header`.
+    const Context context = operation.label.context;
+    const std::uint64_t flags = context == collective_channel ? flag_collective : 0;
+    Header header;
+    const auto put = [&](std::size_t at, std::uint64_t word) {
+        std::memcpy(reinterpret_cast<std::byte*>(&header) + at, &word, sizeof word);
+    };
+    put(offsetof(Header, kind), static_cast<std::uint64_t>(kind) | flags << 8 |
+                                    std::uint64_t{static_cast<Channel>(context)} << 16 |
+                                    bytes.size() << 32);
+    put(offsetof(Header, sequence), static_cast<std::uint32_t>(next_sequence_) | expected_ << 32);
+    header.tag = operation.label.tag;
+    header.data = operation.status.data;
+    const std::byte* payload = bytes.data();
     mark_dirty();
     if (lossless_) [[likely]] {
         if (!log_.empty() || primary_ == nullptr || !primary_->rail->post(header, payload))
             return false;
-        primary_->payload_bytes += header.length;
+        primary_->payload_bytes += bytes.size();
         ++next_sequence_;
         return true;
     }
@@ -73,8 +76,7 @@ bool Session::start_send(Operation& operation) {
         operation.action != Operation::Action::send || operation.in_pieces()) [[unlikely]] {
         return start_unusual_send(operation);
     }
-    Header header = header_for(operation, FrameKind::message, operation.capacity);
-    if (!emit(header, operation.buffer)) return false;
+    if (!emit(operation, FrameKind::message, {operation.buffer, operation.capacity})) return false;
     credit_ -= cost;
     ++work_.journal.stats.messages_sent;
     work_.operations.finish(operation);
@@ -93,8 +95,7 @@ bool Session::start_unusual_send(Operation& operation) {
         return start_send(operation);
     }
     const std::uint64_t size = operation.capacity, transfer = next_sequence_;
-    Header header = header_for(operation, FrameKind::offer, sizeof size);
-    if (!emit(header, reinterpret_cast<const std::byte*>(&size))) return false;
+    if (!emit(operation, FrameKind::offer, std::as_bytes(std::span(&size, 1)))) return false;
     if (primary_ != nullptr) primary_->payload_bytes -= sizeof size;
     operation.stage = Operation::Stage::offered;
     operation.transfer = transfer;
