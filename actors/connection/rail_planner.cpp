@@ -16,6 +16,8 @@ constexpr Duration longest_retry = 500ms, longest_retry_if_unproven = 30s;
 /// A rail that fails again within this time is flapping, and each flap doubles its hold-out.
 constexpr Duration stable_after = 5s;
 constexpr Duration first_hold_out = 50ms, longest_hold_out = 6400ms;
+/// How long the pairing that has worked for a port gets to come back before another is tried.
+constexpr Duration detour_delay = 1s;
 /// Longer than the follower's own deadlines, so this matters only if its report is lost.
 constexpr Duration follower_patience = 3500ms;
 
@@ -43,6 +45,14 @@ RailPlanner::Entry* RailPlanner::find(runtime::RailId id) {
 bool RailPlanner::wanted(const Entry& entry) const {
     return std::ranges::any_of(wanted_,
                                [&](const Path& path) { return path.same_way(entry.path); });
+}
+
+bool RailPlanner::is_detour(const Entry& entry) const {
+    return !entry.ever_up && std::ranges::any_of(entries_, [&](const Entry& other) {
+        return other.ever_up && other.path.transport == entry.path.transport &&
+               (other.path.port == entry.path.port ||
+                other.path.remote_port == entry.path.remote_port);
+    });
 }
 
 bool RailPlanner::any_up() const {
@@ -91,6 +101,7 @@ void RailPlanner::on_down(runtime::RailId id, const std::string& reason, bool de
     // A shm handshake breaks only when the peer dies, which is no reason to try the next transport.
     if (declined || !entry->path.is_shm()) entry->failure = reason;
     if (was_up) {
+        last_upset_ = now;
         entry->flaps =
             now - entry->since < stable_after && entry->held_until != Time{} ? entry->flaps + 1 : 0;
         entry->held_until = now + doubled(first_hold_out, entry->flaps, longest_hold_out);
@@ -104,7 +115,8 @@ void RailPlanner::on_down(runtime::RailId id, const std::string& reason, bool de
     }
 }
 
-void RailPlanner::on_ports_changed() {
+void RailPlanner::on_ports_changed(Time now) {
+    last_upset_ = now;
     for (Entry& entry : entries_) {
         entry.retry_at = {};
         entry.failed_dials = 0;
@@ -120,12 +132,13 @@ std::vector<Plan::Rail> RailPlanner::step(Time now, const Oracle& oracle) {
             on_down(entry.id, "the peer did not dial it", false, now);
         }
         if (entry.state == State::idle && !entry.declined &&
-            (wanted(entry) || !entry.failure.empty())) {
+            (wanted(entry) || (!entry.failure.empty() && !(is_detour(entry) && any_up())))) {
             const Facts facts = oracle(entry.path);
             if (!facts.clear) continue;
             // With no rail at all, a bad one is better than none.
             if (!any_up()) entry.retry_at = std::min(entry.retry_at, now + longest_retry);
-            const Time due = any_up() ? std::max(entry.retry_at, entry.held_until) : entry.retry_at;
+            Time due = any_up() ? std::max(entry.retry_at, entry.held_until) : entry.retry_at;
+            if (is_detour(entry)) due = std::max(due, last_upset_ + detour_delay);
             if (now < due) {
                 next_deadline_ = std::min(next_deadline_, due);
                 continue;

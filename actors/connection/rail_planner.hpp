@@ -25,7 +25,7 @@ public:
     /// A rail broke, or could not be dialled. One that was `declined` is not tried again.
     void on_down(runtime::RailId id, const std::string& reason, bool declined, Time now);
     /// A port has changed, so failed rails are worth a try as soon as their hold-out allows.
-    void on_ports_changed();
+    void on_ports_changed(Time now);
 
     /// Returns the rails that the leader should dial now. Those for the follower are in `plan()`.
     std::vector<Plan::Rail> step(Time now, const Oracle& oracle);
@@ -55,6 +55,8 @@ private:
     Entry& entry_for(const Path& path);
     Entry* find(runtime::RailId id);
     bool wanted(const Entry& entry) const;
+    /// Whether it pairs a port in a new way, through a router, after another pairing has worked.
+    bool is_detour(const Entry& entry) const;
     bool any_up() const;
 
     bool follower_dials_first_;
@@ -63,7 +65,7 @@ private:
     std::vector<Path> active_, wanted_;
     runtime::RailId next_rail_ = 1;
     bool routed_ = false, hopeless_ = false;
-    Time next_deadline_ = runtime::never;
+    Time next_deadline_ = runtime::never, last_upset_{};
 };
 
 }  // namespace shunt::actors

@@ -37,7 +37,7 @@ void Connection::on(ProfileChanged& changed) {
 
 void Connection::on_profiles_changed() {
     asked_about_.reset();
-    if (planner_) planner_->on_ports_changed();
+    if (planner_) planner_->on_ports_changed(now());
     for (const auto& [id, path] : std::map(rails_)) {
         const std::string why = obstacle(path, local_->card, remote_->card);
         if (why.empty()) continue;

@@ -26,6 +26,7 @@ void Session::attach(Attach& command) {
 }
 
 void Session::arrange(Arrange& command) {
+    replace_failed_lanes();
     route_ = std::move(command.route);
     settled_ = command.settled;
     const auto place = [&](const std::unique_ptr<Lane>& lane) {

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "runtime/engine/journal.hpp"
 #include "runtime/support/quantity.hpp"
 
@@ -35,17 +37,24 @@ void Outages::on_acknowledged(std::uint64_t next_expected, const Lane& successor
         }
         return true;
     });
+    tell_failbacks();
 }
 
 void Outages::on_activated(const Lane& lane, Time now) {
-    const auto entry = down_since_.find(lane.name());
-    if (entry == down_since_.end()) return;
-    const Duration took = now - entry->second;
-    down_since_.erase(entry);
-    journal_.record({Event::Kind::failback, peer_, now, took,
-                     fmt::format("{} to {} is back after {}", lane.name(), journal_.name(peer_),
-                                 format_duration(took))},
-                    LogLevel::warning);
+    const auto entry = down_since_.extract(lane.name());
+    if (!entry) return;
+    const Duration took = now - entry.mapped();
+    failbacks_.push_back({Event::Kind::failback, peer_, now, took,
+                          fmt::format("{} to {} is back after {}", lane.name(),
+                                      journal_.name(peer_), format_duration(took))});
+    tell_failbacks();
+}
+
+/// A return is told after the failure that it ends.
+void Outages::tell_failbacks() {
+    if (open()) return;
+    for (Event& event : std::exchange(failbacks_, {}))
+        journal_.record(std::move(event), LogLevel::warning);
 }
 
 void Outages::tick(Time now) {

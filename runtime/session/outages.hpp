@@ -34,9 +34,12 @@ private:
         bool told = false;
     };
 
+    void tell_failbacks();
+
     Journal& journal_;
     Peer peer_;
     std::vector<Outage> open_;
+    std::vector<Event> failbacks_;
     /// When each rail that carried data failed, by name.
     std::map<std::string, Time> down_since_;
 };
