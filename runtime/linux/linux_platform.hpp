@@ -7,7 +7,7 @@
 namespace shunt::runtime {
 
 /// The seam on Linux. Each group of calls has its own source file.
-class LinuxPlatform final : public Platform {
+class LinuxPlatform : public Platform {
 public:
     LinuxPlatform();
 
