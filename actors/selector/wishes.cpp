@@ -62,6 +62,9 @@ std::string why_unmet(const Card& card, const PortRule& item, const std::string&
     std::string why;
     for (const Port& port : card.ports) {
         names.push_back(port.name);
+        if (!port.verbs.empty() && std::ranges::count(names, port.verbs) == 0) {
+            names.push_back(port.verbs);
+        }
         if (!item.lists(port)) continue;
         if (port.up && !port.host_only) return {};
         why = port.name + (port.up ? " does not lead out of this host" : " is down");

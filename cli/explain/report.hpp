@@ -14,7 +14,8 @@ struct PairRoute {
     Peer from = 0, to = 0;
     Route route{};
 
-    bool works() const { return !route.rails.empty() && !route.control.transport.empty(); }
+    bool lacks_control() const { return from != to && route.control.transport.empty(); }
+    bool works() const { return !route.rails.empty() && !lacks_control(); }
     static auto fields(auto& self) { return std::tie(self.from, self.to, self.route); }
 };
 

@@ -93,9 +93,9 @@ std::string table_of(const Group& group, bool everything) {
     const Route& route = group.example.route;
     const bool addresses = everything && group.pairs == 1;
     Rows rows;
-    if (route.control.transport.empty()) {
+    if (group.example.lacks_control()) {
         rows.push_back({"control", "none"});
-    } else if (route.control.transport != "self") {
+    } else if (group.example.from != group.example.to) {
         rows.push_back(
             {"control", route.control.transport == "unix" ? "Unix socket" : way(route.control)});
     }

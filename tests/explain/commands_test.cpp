@@ -137,6 +137,18 @@ TEST_CASE("info --toml writes a cluster file that explain reads") {
           0);
 }
 
+TEST_CASE("explain without a launcher shows a working job of one rank", "[live]") {
+    const Finished alone = command({"explain"});
+    INFO(alone);
+    CHECK(alone.status == 0);
+    CHECK_THAT(alone.out, Contains("\nRank 0 to itself\n  data  self"));
+}
+
+TEST_CASE("a misspelt RDMA device gets the nearest device") {
+    CHECK_THAT(command({"explain", two_networks, "--interface", "mlx4_9"}).err,
+               Contains("did you mean 'mlx4_0'?"));
+}
+
 TEST_CASE("explain reports a live job on one host", "[live]") {
     const auto only_group = [](Words flags) {
         flags.insert(flags.begin(), {"run", "-n", "3"});
