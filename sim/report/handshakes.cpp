@@ -108,7 +108,7 @@ Html handshakes(const Result& result) {
         R"(<div class="charts">{}</div>{}{})",
         first, rest,
         left_out(result.handshakes.size() - shown.size() + result.handshakes_left_out,
-                 "later handshake"));
+                 "other handshake"));
 }
 
 }  // namespace shunt::sim::report

@@ -43,7 +43,7 @@ summary { margin-top: 10px; color: var(--blue); cursor: pointer }
 #verdict p.left-out { font-size: 14px }
 #verdict ul { margin: 8px 0 0; padding-left: 20px; white-space: pre-wrap }
 #verdict b, .kind { color: var(--tone); font-weight: 700 }
-#figures { display: grid; grid-template-columns: repeat(auto-fit, minmax(160px, 1fr)); gap: 10px;
+#figures { display: grid; grid-template-columns: repeat(auto-fit, minmax(140px, 1fr)); gap: 10px;
   margin: 12px 0 0 }
 #figures div { padding: 10px 14px }
 #figures dt, #figures small { display: block; color: var(--dim); font-size: 12px; font-weight: 400 }

@@ -109,18 +109,19 @@ private:
     }
 
     Html wire(const Result::Port& port, double y) const {
-        const Html name = label(host_width + 12, y - 5, wire_label_width, "",
-                                port.gbps > 0 ? port.name + "  " + rate(port.gbps) : port.name);
+        const auto name = [&](std::string_view remark) {
+            return label(host_width + 12, y - 5, wire_label_width, "",
+                         fmt::format("{}  {}", port.name, remark));
+        };
         const auto network = static_cast<std::size_t>(port.network);
         if (port.network >= 0 && network < switches_) {
             return markup(R"(<g class="{}">{}{}{}</g>)", style_of(networks_[network]),
-                          line(host_width + 1, y, x(network), y, "wire"), dot(network, y), name);
+                          line(host_width + 1, y, x(network), y, "wire"), dot(network, y),
+                          name(port.gbps > 0 ? rate(port.gbps) : ""));
         }
-        const double end = first_column - 10;
         return markup(
-            R"(<g class="note">{}{}{}</g>)", line(host_width + 1, y, end, y, "wire dropped"), name,
-            label(end + 6, y + 4, 300, "halo",
-                  port.network < 0 ? "inside the host" : "to " + networks_.at(network).name));
+            R"(<g class="note">{}{}</g>)", line(host_width + 1, y, first_column, y, "wire dropped"),
+            name(port.network < 0 ? "inside the host" : "to " + networks_.at(network).name));
     }
 
     const std::vector<Result::Network>& networks_;
