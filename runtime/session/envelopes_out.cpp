@@ -123,10 +123,14 @@ bool Session::write_log() {
 
 void Session::note_written(Lane& lane, std::size_t bytes, bool is_fragment) {
     if (lossless_) return;
-    // Timing starts only where a prompt receipt is certain, or it would measure the delayed one.
-    const bool loaded = is_fragment || bytes >= RateMeter::receipt_bytes;
-    if (active_lanes_ > 1 && loaded && !lane.meter.timing()) {
-        lane.meter.start(work_.platform.now(), lane.written);
+    if (active_lanes_ > 1 && bytes >= RateMeter::sample_bytes && !lane.meter.timing()) {
+        // Timing needs a prompt receipt. A short write has to ask for one, so only a few do.
+        const Time now = work_.platform.now();
+        const bool prompt = is_fragment || bytes >= RateMeter::receipt_bytes;
+        if (prompt || lane.meter.wants_sample(now)) {
+            lane.meter.start(now, lane.written);
+            lane.wants_receipt |= !prompt;
+        }
     }
     lane.written += bytes;
     watch();

@@ -10,10 +10,13 @@ class RateMeter {
 public:
     /// A receiver with several rails sends a receipt at least this often.
     static constexpr std::size_t receipt_bytes = 32 << 10;
+    /// A shorter write says nothing about the rate.
+    static constexpr std::size_t sample_bytes = 1 << 10;
 
     explicit RateMeter(double claimed_bytes_per_second) : claimed_(claimed_bytes_per_second) {}
 
     bool timing() const { return since_ != never; }
+    bool wants_sample(Time now) const { return now - sampled_ >= sample_interval; }
 
     /// The rail has work from this position on, and a receipt will come for it.
     void start(Time now, std::uint64_t position) {
@@ -39,7 +42,8 @@ public:
 
 private:
     static constexpr double memory_seconds = 0.05, enough_seconds = 0.002;
-    static constexpr Duration lifetime = std::chrono::seconds(5);
+    static constexpr Duration lifetime = std::chrono::seconds(5),
+                              sample_interval = std::chrono::milliseconds(1);
 
     double claimed_;
     double bytes_ = 0, seconds_ = 0;

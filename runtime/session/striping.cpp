@@ -12,7 +12,7 @@ constexpr double smallest_stripe = 32 << 10;
 /// ahead afterwards. Both bound the harm of a wrong estimate.
 constexpr double trial_bytes = 256 << 10;
 constexpr double booking_seconds = 0.004;
-constexpr double clearly_quicker = 1.5;
+constexpr double clearly_quicker = 1.2;
 
 }  // namespace
 
@@ -47,14 +47,17 @@ std::size_t stripe_bytes(const Lane& lane, std::span<const std::unique_ptr<Lane>
 
 Lane& quicker_lane(Lane& current, std::span<const std::unique_ptr<Lane>> lanes, Time now) {
     if (!current.meter.measured(now)) return current;
-    Lane* best = &current;
-    double bar = clearly_quicker * current.meter.bytes_per_second(now);
+    // Lanes are in the route's order, and a later one must be clearly quicker than an earlier one.
+    Lane* best = nullptr;
     for (const auto& lane : lanes) {
-        if (lane->active && lane->meter.bytes_per_second(now) > bar) {
+        if (lane->active &&
+            (best == nullptr || lane->meter.bytes_per_second(now) >
+                                    clearly_quicker * best->meter.bytes_per_second(now))) {
             best = lane.get();
-            bar = lane->meter.bytes_per_second(now);
         }
     }
+    if (best == nullptr || best->meter.bytes_per_second(now) < current.meter.bytes_per_second(now))
+        return current;
     return *best;
 }
 

@@ -9,7 +9,7 @@ namespace shunt::runtime {
 std::size_t stripe_bytes(const Lane& lane, std::span<const std::unique_ptr<Lane>> lanes,
                          std::size_t queued, Time now);
 
-/// The active lane that is clearly quicker than `current` by the evidence, or else `current`.
+/// The active lane that is quicker than `current` by the evidence, or else `current`.
 Lane& quicker_lane(Lane& current, std::span<const std::unique_ptr<Lane>> lanes, Time now);
 
 }  // namespace shunt::runtime

@@ -47,10 +47,9 @@ container_bridge() {
   each_host addr add 172.17.0.1/16 dev docker0
   for port in docker0 inner container; do each_host link set $port up; done
   check_route "($both_rails) and (.standby + [.control] | all(.port != \"docker0\"))"
-  for host in a b; do
-    ip netns exec $host awk '/^Tcp: [0-9]/ { exit $8 != 0 && host == "a" }' host=$host /proc/net/snmp ||
-      fail "host $host made a connection attempt that failed"
-  done
+  local segments
+  segments=$(for host in a b; do ip -n $host -s -j link show lo; done | jq -s 'map(.[0].stats64.tx.packets) | add')
+  ((segments == 0)) || fail "a host dialled the bridge's address, which is its own"
 }
 
 one_pair_without_path() {
@@ -129,18 +128,18 @@ unequal_rails() {
     <<<"$report" >/dev/null || fail "the shares do not follow the rates: $report"
 }
 
-# Runs explain with one variable set differently on each rank.
-explain_with() { # RANK_0_SETTING RANK_1_SETTING PAIR
+# Runs shunt with one variable set differently on each rank.
+shunt_with() { # RANK_0_SETTING RANK_1_SETTING ARG...
   # shellcheck disable=SC2016  # The rank's own shell expands these.
   on_hosts "a b" sh -c 'if [ "$SHUNT_RANK" = 0 ]; then export "$1"; else export "$2"; fi; shift 2; exec "$@"' \
     rank "$1" "$2" "$bin/shunt" "${@:3}"
 }
 
 different_options() {
-  route=$(explain_with SHUNT_ENABLE=eth SHUNT_INTERFACE=eth1 explain --pair 0,1 --json)
+  route=$(shunt_with SHUNT_ENABLE=eth SHUNT_INTERFACE=eth1 explain --pair 0,1 --json)
   jq -e '[.rails[].port] == ["eth1"] and .control.port == "eth1"' <<<"$route" >/dev/null ||
     fail "the route does not obey both ranks: $route"
-  if explain_with SHUNT_ENABLE=eth SHUNT_DISABLE=tcp bench start 2>"$scratch/errors"; then
+  if shunt_with SHUNT_ENABLE=eth SHUNT_DISABLE=tcp bench start 2>"$scratch/errors"; then
     fail "a rank that disables tcp used it"
   fi
   reasons=$(sed -n 's/.*no route to rank [01][^:]*: //p' "$scratch/errors")
