@@ -187,6 +187,8 @@ private:
     Outages outages_;
     Route route_;
     bool settled_ = false, listening_ = false;
+    /// A cancellation went unanswered, so until the peer answers again the next ones do not wait.
+    bool unanswering_ = false;
     std::string complaint_;
     Failure failure_;
     std::uint64_t undelivered_ = 0;

@@ -18,6 +18,7 @@ constexpr std::size_t long_transfer_bytes = 32 << 20;
 }  // namespace
 
 void Session::on_transfer_answer(const Header& header) {
+    unanswering_ = false;
     const auto entry = outgoing_.find(header.tag);
     if (entry == outgoing_.end()) return;  // It has ended here already.
     Operation& operation = *entry->second;
@@ -68,9 +69,11 @@ void Session::cancel(Operation& operation, Errc reason) {
         emit_control(FrameKind::revoke, operation.transfer);
         operation.stage = Stage::revoking;
         operation.cancel_reason = reason;
-        work_.operations.set_deadline(operation, work_.platform.now() + revoke_patience);
+        work_.operations.set_deadline(
+            operation, work_.platform.now() + (unanswering_ ? Duration::zero() : revoke_patience));
     } else if (operation.stage == Stage::revoking) {
         if (operation.timed && reason != Errc::closed) return;
+        unanswering_ = true;
         const Failure failure(Errc::interrupted, "the peer did not answer the cancellation");
         finish_send(operation, &failure);
     } else {
