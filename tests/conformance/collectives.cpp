@@ -72,8 +72,9 @@ void abandoned(Endpoint& self) {
 }
 
 void one_rank_leaves(Endpoint& self) {
-    if (self.rank() == 2) return;
     int value = 1;
+    expect_ok(self.allreduce(value, sum).wait());
+    if (self.rank() == 2) return;
     expect_error(self.allreduce(value, sum).wait(), Errc::peer_left);
 }
 

@@ -6,7 +6,8 @@
 
 #include "tests/conformance/cases.hpp"
 
-/// What cases are written with.
+/// What cases are written with. g++ 12 evaluates both arms of a `?:` inside a `co_await`
+/// expression, so cases name such a value first.
 namespace shunt::conformance {
 
 using namespace std::chrono_literals;

@@ -170,10 +170,13 @@ void peers_leave(Endpoint& self) {
     int value = 0;
     if (self.rank() == 1) expect_ok(self.send(0, 1, std::vector{42}).wait());
     if (self.rank() != 0) return;
+    // Only a rank that is connected says goodbye. Of the others, it is known just that they are
+    // gone.
     const Status last = self.recv(any_peer, 2, Bytes{}).wait();
-    expect_error(last, Errc::peer_left);
+    expect(!last.ok() && last.message().find("no other rank") != std::string::npos);
     expect_error(self.recv(1, 2, Bytes{}).wait(), Errc::peer_left);
-    expect_error(self.send(2, 2, ConstBytes{}).wait(), Errc::peer_left);
+    expect_error(self.send(1, 2, ConstBytes{}).wait(), Errc::peer_left);
+    expect(!self.send(2, 2, ConstBytes{}).wait().ok());
     expect_ok(self.recv(1, 1, bytes(value)).wait());
     expect(value == 42);
 }

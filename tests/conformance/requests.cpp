@@ -22,11 +22,11 @@ Task<> before_the_match(Side side) {
     for (const std::size_t size : small_and_large) {
         Buffer buffer = pattern(size, 1);
         const Time start = self.now();
-        const auto status = co_await end(
+        Request request =
             side.sends ? self.send(side.other, 1, bytes(buffer),
                                    {.synchronous = true, .timeout = timeout_of(How)})
-                       : self.recv(side.other, 2, bytes(buffer), {.timeout = timeout_of(How)}),
-            How);
+                       : self.recv(side.other, 2, bytes(buffer), {.timeout = timeout_of(How)});
+        const auto status = co_await end(std::move(request), How);
         if (status)
             expect_error(*status, How == Ending::cancel ? Errc::cancelled : Errc::timed_out);
         expect(How != Ending::timeout || self.now() - start >= timeout_of(How));
@@ -57,7 +57,8 @@ Task<> after_the_match(Side side) {
         request = side.self.recv(side.other, 1, bytes(buffer), {.timeout = timeout});
     }
     if (BySender) co_await side.meet();
-    const auto status = co_await end(std::move(request), ends ? How : Ending::timeout);
+    const Ending ending = ends ? How : Ending::timeout;
+    const auto status = co_await end(std::move(request), ending);
     if (status && !status->ok()) expect_error(*status, Errc::interrupted);
     if (status && status->ok()) expect(same(buffer, source));
     std::memset(buffer.data(), 0, size);

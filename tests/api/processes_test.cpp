@@ -1,0 +1,118 @@
+// Jobs of real processes. What each rank does and checks is in rank.cpp.
+#include <deque>
+
+#include "tests/api/fixture.hpp"
+
+namespace shunt::test {
+namespace {
+
+#ifdef __SANITIZE_ADDRESS__
+constexpr bool sanitized = true;
+#else
+constexpr bool sanitized = false;
+#endif
+
+bool skipped_if(bool condition, const char* reason) {
+    if (condition) WARN("skipped: " << reason);
+    return condition;
+}
+
+/// Ranks that no launcher watches. Those still running at the end are killed.
+class Job {
+public:
+    Job(int size, const std::string& transport, const Words& command, int limited_rank = -1) {
+        static int jobs = 0;
+        ProcessOptions options{
+            .environment = {{"SHUNT_SIZE", std::to_string(size)},
+                            {"SHUNT_ROOT", "@api-test-" + std::to_string(++jobs)},
+                            {"SHUNT_KEY", "secret"}},
+            .deadline = 90s};
+        if (transport == "tcp") options.environment["SHUNT_DISABLE"] = "shm";
+        for (int rank = 0; rank < size; ++rank) {
+            options.environment["SHUNT_RANK"] = std::to_string(rank);
+            Words words = command;
+            words[0] = program(words[0]);
+            if (rank == limited_rank)
+                words.insert(words.begin(), {"sh", "-c", "ulimit -f 16 && exec \"$@\"", "sh"});
+            ranks_.emplace_back(words, options);
+        }
+    }
+
+    /// Requires the rank to succeed, and returns what it printed.
+    std::string output(int rank) {
+        const Finished finished = ranks_.at(rank).wait();
+        std::string others;
+        for (const Process& other : ranks_) others += other.err();
+        INFO("rank " << rank << ": " << finished << "\nall ranks:\n" << others);
+        REQUIRE(finished.status == 0);
+        return finished.out;
+    }
+
+private:
+    std::deque<Process> ranks_;
+};
+
+TEST_CASE("ranks that end fail the requests that name them, and in the end those for any peer") {
+    const std::string transport = GENERATE("shm", "tcp"),
+                      how = GENERATE("return", "exit", "_exit", "kill");
+    const int size = GENERATE(2, 9);
+    CAPTURE(transport, how, size);
+    Job(size, transport, {"api_rank", "peers-end", how}).output(0);
+}
+
+TEST_CASE("a send that was done arrives without another call") {
+    const std::string transport = GENERATE("shm", "tcp"), how = GENERATE("sleep", "return", "exit");
+    const std::string scenario = GENERATE("last-words", "one-word");
+    CAPTURE(transport, how, scenario);
+    for (int round = 0; round < 3; ++round) {
+        Job job(2, transport, {"api_rank", scenario, how});
+        job.output(0);
+        if (how != "sleep") job.output(1);
+    }
+}
+
+TEST_CASE("a stopped peer delays one cancellation, and hears of them all when it goes on") {
+    Job job(2, GENERATE("shm", "tcp"), {"api_rank", "frozen"});
+    job.output(0);
+    job.output(1);
+}
+
+TEST_CASE("closing reports what a stopped peer has not acknowledged") {
+    CHECK_THAT(Job(2, "tcp", {"api_rank", "close-frozen"}).output(0),
+               Catch::Matches(".*peer 1.* [34] sends that were done stayed unacknowledged.*\\n"));
+}
+
+TEST_CASE("a message may be longer than 4 GiB") {
+    if (skipped_if(sanitized, "checking 4 GiB of copies takes a sanitizer too long")) return;
+    Job job(2, GENERATE("shm", "tcp"), {"api_rank", "huge"});
+    job.output(0);
+    job.output(1);
+}
+
+TEST_CASE("shm falls back to TCP with a reason when one rank can have no shared memory") {
+    Job job(2, "shm", {"api_rank", "route"}, GENERATE(0, 1));
+    for (const int rank : {0, 1})
+        CHECK_THAT(job.output(rank), Catch::Matches("uses tcp\n[^]*shm: .*File too large[^]*"));
+}
+
+TEST_CASE("the example's own transport carries its messages") {
+    Job job(2, "shm", {"example_own_transport"});
+    CHECK(job.output(0) == "rank 0 got \"hello from rank 1\" and sent 17 bytes over sockfile\n");
+    job.output(1);
+}
+
+TEST_CASE("a small shm send makes no allocation and no system call") {
+    if (skipped_if(sanitized, "the sanitizer owns malloc")) return;
+    const std::string counts = Job(1, "shm", {"api_rank", "send-costs"}).output(0);
+    if (skipped_if(counts.empty(), "the kernel offers no seccomp notifications")) return;
+    CHECK(counts == "0 0\n");
+}
+
+TEST_CASE("an idle endpoint touches under 512 KiB, and a shm peer under 128 KiB") {
+    if (skipped_if(sanitized, "the sanitizer's memory would be counted")) return;
+    CHECK(std::stol(Job(1, "shm", {"api_rank", "idle-memory"}).output(0)) < 512);
+    CHECK(std::stol(Job(9, "shm", {"api_rank", "peer-memory"}).output(0)) < 128);
+}
+
+}  // namespace
+}  // namespace shunt::test
