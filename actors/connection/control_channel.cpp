@@ -134,11 +134,10 @@ void Connection::on(Ready& /*ready*/) {
 }
 
 void Connection::read_channels() {
-    for (std::size_t i = 0; i < channels_.size();
-         ++i) {  // NOLINT(modernize-loop-convert): may shrink
-        const std::shared_ptr<Wire> wire = channels_[i].wire;
+    // A copy, since a message may close channels.
+    for (const Channel& channel : std::vector(channels_)) {
         for (int count = 0; count < messages_per_turn && !ending_; ++count) {
-            const std::optional<runtime::Blob> bytes = wire->receive();
+            const std::optional<runtime::Blob> bytes = channel.wire->receive();
             if (!bytes) break;
             std::optional<ControlMessage> message = runtime::decode<ControlMessage>(*bytes);
             if (!message)

@@ -38,6 +38,8 @@ public:
         if (!racing()) give_up();
     }
 
+    using HandshakeActor::on;
+
     void on(Wake& /*wake*/) override {
         advance();
         if (finished) return;

@@ -9,6 +9,7 @@ namespace shunt::actors {
 /// What both ends of a handshake do once they have proved themselves to each other.
 class HandshakeActor : public Actor<HandshakeProtocol> {
 public:
+    using HandshakeProtocol::on;
     void on(Abandon& /*abandon*/) override { finished = true; }
 
 protected:

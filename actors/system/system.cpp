@@ -189,10 +189,12 @@ void deliver(const Ref<P>& to, typename P::Message message, Duration delay) {
     }
 }
 
+template <class P>
+using MessageOf = typename P::Message;
+
 #define SHUNT_PROTOCOL(P)                                              \
     template Ref<P> System::spawn(std::unique_ptr<Actor<P>>, Monitor); \
-    template void deliver(const Ref<P>&, P::Message,                   \
-                          Duration)  // NOLINT(bugprone-macro-parentheses)
+    template void deliver(const Ref<P>&, MessageOf<P>, Duration)
 
 SHUNT_PROTOCOL(TransportProtocol);
 SHUNT_PROTOCOL(SelectorProtocol);

@@ -22,9 +22,7 @@ public:
     /// Returns whether any lane had news.
     bool poll_hot() {
         bool any = false;
-        // By index: a frame may heat another lane.
-        for (std::size_t i = 0; i < hot_.size(); ++i)
-            any |= poll(*hot_[i]);  // NOLINT(modernize-loop-convert)
+        for (Lane* lane : hot_) any |= poll(*lane);
         return any;
     }
 

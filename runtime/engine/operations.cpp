@@ -4,9 +4,9 @@ namespace shunt::runtime {
 
 void Operations::grow() {
     Slab& slab = *slabs_.emplace_back(std::make_unique<Slab>());
-    for (auto operation = slab.rbegin(); operation != slab.rend(); ++operation) {
-        operation->core = core_;
-        operation->next = std::exchange(unused_, &*operation);
+    for (Operation& operation : slab) {
+        operation.core = core_;
+        operation.next = std::exchange(unused_, &operation);
     }
 }
 
@@ -67,9 +67,8 @@ Operation* Operations::take(Queue& queue) {
 }
 
 void Operations::for_each_pending(const std::function<void(Operation&)>& visit) {
-    // `visit` may add a slab, so iterators would not last.
-    for (std::size_t i = 0, count = slabs_.size(); i < count; ++i) {
-        for (Operation& operation : *slabs_[i]) {
+    for (const auto& slab : slabs_) {
+        for (Operation& operation : *slab) {
             if (operation.stage != Operation::Stage::ended) {
                 visit(operation);
             }

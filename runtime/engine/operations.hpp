@@ -76,8 +76,8 @@ public:
     bool any_step_ready() const { return !ready_steps_.empty(); }
     Operation* take_ready_step() { return take(ready_steps_); }
 
-    /// Calls `visit` for each operation that has not ended. Takes time in proportion to the most
-    /// operations that were ever in use.
+    /// Calls `visit`, which must start none, for each operation that has not ended. Takes time in
+    /// proportion to the most operations that were ever in use.
     void for_each_pending(const std::function<void(Operation&)>& visit);
 
     std::size_t in_use() const { return in_use_; }

@@ -79,7 +79,7 @@ Operation& Engine::start_other(Stage stage, Duration timeout) {
     return operation;
 }
 
-Operation& Engine::start_collective(Collective::Plan plan, Duration timeout) {
+Operation& Engine::start_collective(Collective::Plan&& plan, Duration timeout) {
     Operation& operation = start_other(Stage::collective, timeout);
     if (operation.stage == Stage::ended) return operation;
     const std::uint64_t number = collectives_started_++;

@@ -71,7 +71,7 @@ TEST_CASE("a soak of 16 ranks on one host loses nothing, and uses only shm", "[j
 
 TEST_CASE("a soak over loopback TCP loses nothing", "[joins]") {
     const auto report =
-        clean_soak(bench(3, {"soak", "--seconds", "1", "--json", "--enable", "tcp"}));
+        clean_soak(bench(3, {"soak", "--seconds", "1", "--json", "--disable", "shm"}));
     CHECK(report.at("bytes").at("tcp") > 0);
     CHECK(report.at("bytes").at("shm") == 0);
 }
