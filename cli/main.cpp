@@ -62,7 +62,7 @@ Words program_words(const CLI::App& parser, int argc, char** argv) {
 
 int dispatch(int argc, char** argv) {
     const std::vector<Command> commands{run_command(), bench_command(), info_command(),
-                                        explain_command()};
+                                        explain_command(), sim_command()};
     CLI::App app{"Starts, measures and explains jobs that exchange messages through shunt.",
                  "shunt"};
     app.set_version_flag("--version", "shunt " SHUNT_VERSION);

@@ -131,5 +131,7 @@ struct Cluster {
 /// Each throws `Error` with `Errc::invalid_option`, the file, the line, the cause and the remedy.
 Cluster read_cluster(const std::string& path);
 Cluster parse_cluster(std::string_view text, const std::string& file_name = "cluster");
+/// One `[[fault]]` table, checked against the cluster.
+Fault parse_fault(std::string_view text, const Cluster& cluster);
 
 }  // namespace shunt::sim

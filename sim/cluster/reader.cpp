@@ -72,6 +72,17 @@ Cluster parse_cluster(std::string_view text, const std::string& file_name) {
     }
 }
 
+Fault parse_fault(std::string_view text, const Cluster& cluster) {
+    try {
+        const Node root = parse_document(text);
+        Cluster scratch{.networks = cluster.networks, .hosts = cluster.hosts};
+        read_faults(Table(Value(root), "top level", {"fault"}), scratch);
+        return scratch.faults.at(0);
+    } catch (const FileError& error) {
+        actors::refuse("cannot inject the fault: " + error.what);
+    }
+}
+
 Cluster read_cluster(const std::string& path) {
     const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rbe"),
                                                                std::fclose);

@@ -47,7 +47,7 @@ using RankFunction = std::function<void(Endpoint&)>;
 class Simulation {
 public:
     static Simulation from_file(const std::string& path);
-    static Simulation from_text(std::string toml, std::string title = "cluster");
+    static Simulation from_text(std::string_view toml, const std::string& title = "cluster");
 
     Simulation(Simulation&&) noexcept;
     Simulation& operator=(Simulation&&) noexcept;
@@ -66,8 +66,8 @@ public:
     Result run(const RankFunction& function, const RunOptions& options = {});
 
     template <class Coroutine>
-    requires std::same_as<std::invoke_result_t<Coroutine&, Endpoint&>, Task<>>
-    Result run(Coroutine coroutine, const RunOptions& options = {}) {
+    requires std::same_as<std::invoke_result_t<Coroutine&, Endpoint&>, Task<>> Result
+    run(Coroutine coroutine, const RunOptions& options = {}) {
         return run(RankFunction([&](Endpoint& self) { self.run(coroutine(self)); }), options);
     }
 
