@@ -9,6 +9,9 @@ namespace {
 constexpr std::size_t replay_budget = 8 << 20;
 /// A batch of sends is written when it reaches this, or at the next progress.
 constexpr std::size_t batch_bytes = 60 << 10;
+/// This many sends between two progresses are a burst, and within this time another is expected.
+constexpr std::size_t burst_sends = 8;
+constexpr Duration burst_gap = std::chrono::microseconds(50);
 
 }  // namespace
 
@@ -50,7 +53,10 @@ bool Session::emit_through_log(const Header& header, const std::byte* payload) {
     ++next_sequence_;
     expected_told_ = expected_;
     if (primary_ != nullptr) primary_->payload_bytes += header.length;
-    if (!std::exchange(wrote_eagerly_, true) || log_.unwritten_bytes() >= batch_bytes) write_log();
+    // An idle lane is written at once. One that has only just carried a burst is not idle.
+    const bool idle = sends_since_pump_++ == 0 &&
+                      (burst_ended_ == Time{} || work_.platform.now() - burst_ended_ > burst_gap);
+    if (idle || log_.unwritten_bytes() >= batch_bytes) write_log();
     return true;
 }
 
@@ -150,7 +156,7 @@ void Session::write_receipt(Lane& lane) {
 
 bool Session::pump() {
     // Until the end of this call, the session counts as listed, and sends are batched.
-    wrote_eagerly_ = true;
+    const std::size_t sends = std::exchange(sends_since_pump_, 1);
     replace_failed_lanes();
     bool moved = write_log();
     while (!waiting_.empty()) {
@@ -173,7 +179,9 @@ bool Session::pump() {
         work_.poller.after_write(*lane);
         broken |= lane->failed() && !lossless_;
     }
-    wrote_eagerly_ = dirty_ = false;
+    if (sends != 0) burst_ended_ = sends >= burst_sends ? work_.platform.now() : Time{};
+    sends_since_pump_ = 0;
+    dirty_ = false;
     if (more || broken) mark_dirty();
     return moved || more;
 }

@@ -91,11 +91,12 @@ void Session::replace_failed_lanes() {
             emit_control(FrameKind::retire, lane.id);
             watch();
         }
-        for (auto sent = lane.in_flight.rbegin(); sent != lane.in_flight.rend(); ++sent) {
-            if (!outgoing_.contains(sent->range.transfer)) continue;
-            ranges_.push_front(sent->range);
-            range_bytes_ += sent->range.length;
-            work_.journal.stats.replayed_bytes += sent->range.length;
+        std::ranges::reverse(lane.in_flight);
+        for (const Lane::InFlight& sent : lane.in_flight) {
+            if (!outgoing_.contains(sent.range.transfer)) continue;
+            ranges_.push_front(sent.range);
+            range_bytes_ += sent.range.length;
+            work_.journal.stats.replayed_bytes += sent.range.length;
         }
         const bool was_primary = &lane == primary_;
         remove_lane(lane);

@@ -159,8 +159,6 @@ private:
     bool dirty_ = false, watched_ = false;
     bool lossless_ = false;
     bool parting_ = false, ended_ = false;
-    /// A send since the last pump was written at once, so the next ones are batched.
-    bool wrote_eagerly_ = false;
 
     Lane* primary_ = nullptr;
     /// Sends shorter than this go whole. 0 until the route carries data.
@@ -174,6 +172,9 @@ private:
     std::uint64_t expected_ = 1, expected_told_ = 1;
     Queue waiting_;
     ReplayLog log_;
+    /// For batching: sends through the log, and when the last of them were a burst.
+    std::size_t sends_since_pump_ = 0;
+    Time burst_ended_{};
 
     std::vector<std::unique_ptr<Lane>> lanes_;
     std::size_t active_lanes_ = 0;

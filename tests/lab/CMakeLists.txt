@@ -13,3 +13,7 @@ foreach(case container_bridge one_pair_without_path ipv6_only link_local_only mi
              different_options unreachable_peer)
   shunt_add_test(lab_route_${case} ${CMAKE_CURRENT_SOURCE_DIR}/routes.sh ${bin} ${case})
 endforeach()
+
+add_executable(computing_sender computing_sender.cpp)
+target_link_libraries(computing_sender PRIVATE shunt)
+shunt_add_test(lab_computing_sender ${CMAKE_CURRENT_SOURCE_DIR}/computing_sender.sh ${bin})
