@@ -76,6 +76,8 @@ void one_rank_leaves(Endpoint& self) {
     expect_ok(self.allreduce(value, sum).wait());
     if (self.rank() == 2) return;
     expect_error(self.allreduce(value, sum).wait(), Errc::peer_left);
+    const Status closed = self.close();  // It may have sent to a rank that was leaving.
+    if (!closed.ok()) expect_error(closed, Errc::peer_left);
 }
 
 }  // namespace

@@ -16,7 +16,7 @@ Task<> tags_and_channels(Side side) {
         self.send(side.other, 5, ConstBytes{}, {.data = 4}).detach();
     }
     co_await side.meet();
-    if (side.sends) co_return;
+    if (side.sends) co_return co_await side.meet();
     expect(self.recv(side.other, 5, Bytes{}).wait().data == 4);
     Status status = co_await self.recv(side.other, 0x105, Bytes{}, {.ignore = 0xf0});
     expect(status.data == 3 && status.tag == 0x1a5);
@@ -24,6 +24,7 @@ Task<> tags_and_channels(Side side) {
     expect(status.data == 2 && status.tag == (high | 5) && status.peer == side.other);
     expect(!self.try_probe(side.other, 0, {.ignore = all_tag_bits}));
     expect(self.recv(any_peer, 5, Bytes{}, {.channel = 9}).wait().data == 1);
+    co_await side.meet();
 }
 
 Task<> probes(Side side) {
