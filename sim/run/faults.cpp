@@ -81,7 +81,7 @@ void Faults::strike(Strike& strike) {
 void Faults::heal(Strike& strike) {
     const Fault& fault = strike.fault;
     --healing_;
-    recorder_.moment("healed", fault.rank.value_or(-1), -1, describe(fault) + " is over",
+    recorder_.moment("healed", fault.rank.value_or(-1), -1, "the end of the " + describe(fault),
                      kernel_.scheduler.now());
     if (fault.kind == FaultKind::freeze && strike.met > 0)
         processes_[fault.rank.value_or(0)].thaw();

@@ -14,11 +14,13 @@ namespace {
 
 constexpr std::size_t most_named = 4;
 
-runtime::Engine& engine_of(const Endpoint& endpoint) {
+detail::Core& core_of(const Endpoint& endpoint) {
     // A standard-layout object and its first member are pointer-interconvertible.
     static_assert(std::is_standard_layout_v<Endpoint> && sizeof(Endpoint) == sizeof(void*));
-    return reinterpret_cast<detail::Core* const&>(endpoint)->engine;
+    return *reinterpret_cast<detail::Core* const&>(endpoint);
 }
+
+runtime::Engine& engine_of(const Endpoint& endpoint) { return core_of(endpoint).engine; }
 
 std::string describe(const Operation& operation) {
     if (operation.stage == Stage::sleeping) return "a timer";
@@ -58,6 +60,13 @@ bool cancelling(const Endpoint& endpoint) {
     engine_of(endpoint).operations().for_each_pending(
         [&](const Operation& operation) { found |= operation.cancel_reason != Errc{}; });
     return found;
+}
+
+Status close_without_callbacks(Endpoint& endpoint) { return core_of(endpoint).close(); }
+
+std::optional<Event> take_event(Endpoint& endpoint) {
+    auto& journal = engine_of(endpoint).journal();
+    return journal.has_event() ? std::optional(journal.take_event()) : std::nullopt;
 }
 
 Stats peek_stats(const Endpoint& endpoint) { return engine_of(endpoint).stats(); }

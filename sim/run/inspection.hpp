@@ -2,7 +2,7 @@
 
 #include "shunt/endpoint.hpp"
 
-/// A look inside an endpoint whose threads are all suspended. It costs no virtual time.
+/// A look inside an endpoint that the public API does not give. Looking costs no virtual time.
 namespace shunt::sim {
 
 /// Its unfinished requests, in words. Empty if there are none.
@@ -10,6 +10,12 @@ std::string awaited(const Endpoint& endpoint);
 
 /// Whether a request is being cancelled, as it is while its destructor waits.
 bool cancelling(const Endpoint& endpoint);
+
+/// On the program's thread. Closes it as its destructor would, so that it can still be inspected.
+Status close_without_callbacks(Endpoint& endpoint);
+
+/// An event that no callback has got yet.
+std::optional<Event> take_event(Endpoint& endpoint);
 
 Stats peek_stats(const Endpoint& endpoint);
 

@@ -95,14 +95,12 @@ void Run::live(Peer rank) {
     }
     process.on_killed_sleep = nullptr;
     if (!process.killed()) last_return_ = kernel_.scheduler.now();
-    if (const Status status = self->close(); !status.ok() && !process.killed())
+    if (const Status status = close_without_callbacks(*self); !status.ok() && !process.killed())
         kernel_.on_log(rank, fmt::format("rank {}: {}", rank, status.message()));
     endpoints_[rank] = nullptr;
     if (process.killed()) return;
 
-    const Stats stats = peek_stats(*self);
-    recorder_.add(stats);
-    judge_endpoint(rank, cluster_.ranks(), stats, recorder_);
+    collect(rank, *self);
     self.reset();
     if (traffic_ && !process.killed()) traffic_->check_buffers(rank);
     if (const std::string held = process.leftovers(); !held.empty())
@@ -120,6 +118,13 @@ void Run::work(Peer rank, Endpoint& self) {
         recorder_.event(rank, event);
     });
     traffic_ ? traffic_->run(self) : function_(self);
+}
+
+void Run::collect(Peer rank, Endpoint& endpoint) {
+    while (const std::optional<Event> event = take_event(endpoint)) recorder_.event(rank, *event);
+    const Stats stats = peek_stats(endpoint);
+    recorder_.add(stats);
+    judge_endpoint(rank, cluster_.ranks(), stats, recorder_);
 }
 
 /// Blocks until every rank has joined, or one has failed to.
@@ -199,8 +204,8 @@ Result Run::execute() {
     watch();
     while (!stuck_ && !over()) scheduler.step();
 
-    for (const Endpoint* endpoint : endpoints_) {
-        if (endpoint != nullptr) recorder_.add(peek_stats(*endpoint));
+    for (Peer rank = 0; rank < cluster_.ranks(); ++rank) {
+        if (endpoints_[rank] != nullptr) collect(rank, *endpoints_[rank]);
     }
     if (traffic_ && recorder_.started()) {
         judge_traffic(cluster_, settings_, *traffic_, faults_, recorder_);

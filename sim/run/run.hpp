@@ -27,6 +27,7 @@ private:
     void connect_observers();
     void live(Peer rank);
     void work(Peer rank, Endpoint& self);
+    void collect(Peer rank, Endpoint& endpoint);
     void meet(bool joined);
     void start_traffic();
     void watch();

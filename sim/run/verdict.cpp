@@ -9,8 +9,8 @@ namespace shunt::sim {
 
 namespace {
 
-/// For each peer. The runtime's budget for replay is 8 MiB, which the last message may overstep.
-constexpr std::size_t replay_limit = 9 << 20, unexpected_limit = 16 << 20;
+/// For each peer. Both budgets are at most 8 MiB, which the last message may overstep.
+constexpr std::size_t replay_limit = 9 << 20, unexpected_limit = 9 << 20;
 
 class Excuses {
 public:
