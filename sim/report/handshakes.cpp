@@ -20,6 +20,14 @@ public:
                 if (std::ranges::count(ranks_, rank) == 0) ranks_.push_back(rank);
             }
         }
+        // An end that was never identified goes last.
+        std::ranges::sort(ranks_, {}, [](Peer rank) { return static_cast<unsigned>(rank); });
+    }
+
+    std::string names() const {
+        std::string text;
+        for (const Peer rank : ranks_) text += (text.empty() ? "" : " and ") + rank_name(rank);
+        return text;
     }
 
     double x(Peer rank) const {
@@ -77,23 +85,27 @@ Html chart(const Result::Handshake& handshake) {
     }
     Html shapes = lifelines.draw(y + 10);
     shapes += arrows;
-    const std::string title = rank_name(first.from) + " → " + rank_name(first.to);
+    const std::string title = lifelines.names();
     return markup(R"(<figure><figcaption><b>{}</b> <span class="aside">at {}</span></figcaption>)"
                   "{}{}</figure>\n",
                   title, instant(first.time), drawing(width, y + 10, "Handshake, " + title, shapes),
                   left_out(handshake.messages.size() - messages.size(), "later message"));
 }
 
-bool undisturbed(const Result::Handshake& handshake) {
-    return std::ranges::none_of(handshake.messages, &Message::dropped);
-}
-
 }  // namespace
 
 Html handshakes(const Result& result) {
     if (result.handshakes.empty()) return {};
-    const auto shown = lowest(max_charts, result.handshakes, undisturbed);
-    const auto open = lowest(max_open_charts, result.handshakes, undisturbed);
+    const auto fault = std::ranges::find(result.timeline, "fault", &Result::Moment::kind);
+    const Duration calm_until = fault == result.timeline.end() ? forever : fault->time;
+    // Those that lost a message matter most, and then those that followed a fault.
+    const auto calmness = [&](const Result::Handshake& handshake) {
+        const std::vector<Message>& messages = handshake.messages;
+        return std::pair(std::ranges::none_of(messages, &Message::dropped),
+                         messages.empty() || messages.front().time < calm_until);
+    };
+    const auto shown = lowest(max_charts, result.handshakes, calmness);
+    const auto open = lowest(max_open_charts, result.handshakes, calmness);
     Html first, rest;
     for (const std::size_t i : shown) {
         (std::ranges::binary_search(open, i) ? first : rest) += chart(result.handshakes[i]);

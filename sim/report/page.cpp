@@ -1,17 +1,22 @@
+#include "sim/report/repeats.hpp"
 #include "sim/report/sections.hpp"
 
 namespace shunt::sim {
 
 std::string html_report(const Result& result) {
     using namespace report;
+    Result concise = result;
+    std::erase_if(concise.timeline,
+                  [&](const Result::Moment& moment) { return repeats_an_event(result, moment); });
+
     Html links, sections;
     const auto add = [&](std::string_view id, std::string_view title, const Html& body) {
         if (body.empty()) return;
         links += markup(R"(<a href="#{}">{}</a>)", id, title);
         sections += markup("<section id=\"{}\"><h2>{}</h2>\n{}</section>\n", id, title, body);
     };
-    add("throughput", "Throughput per rail", throughput(result));
-    add("timeline", "Timeline", timeline(result));
+    add("throughput", "Throughput per rail", throughput(concise));
+    add("timeline", "Timeline", timeline(concise));
     add("traffic", "Traffic", traffic(result));
     add("topology", "Topology", topology(result));
     add("ports", "Ports", ports(result));

@@ -46,7 +46,27 @@ struct TimeAxis {
     }
 };
 
-Html plot(const Result::Series& series, Duration interval, const TimeAxis& axis, double top) {
+/// Samples that are shorter than a burst of packets draw a comb, which hides the rate.
+bool is_comb(const std::vector<double>& gbps) {
+    constexpr int max_teeth = 8;
+    if (gbps.empty()) return false;
+    const double height = std::ranges::max(gbps) / 8;
+    int teeth = 0;
+    for (std::size_t i = 1; i + 1 < gbps.size(); ++i) {
+        const auto [low, high] = std::minmax(gbps[i - 1], gbps[i + 1]);
+        if (gbps[i] > high + height || gbps[i] < low - height) ++teeth;
+    }
+    return teeth > max_teeth;
+}
+
+std::vector<double> pairs_averaged(const std::vector<double>& gbps) {
+    std::vector<double> averages((gbps.size() + 1) / 2);
+    for (std::size_t i = 0; i < gbps.size(); ++i) averages[i / 2] += gbps[i] / 2;
+    return averages;
+}
+
+Html plot(Result::Series series, Duration interval, const TimeAxis& axis, double top) {
+    for (; is_comb(series.gbps); interval *= 2) series.gbps = pairs_averaged(series.gbps);
     const double peak = series.gbps.empty() ? 0 : std::ranges::max(series.gbps);
     const double floor = top + title_height + plot_height;
     Html shapes = line(left, floor, right, floor, "grid");
@@ -68,11 +88,12 @@ Html plot(const Result::Series& series, Duration interval, const TimeAxis& axis,
         shapes += markup(R"(<path class="area" d="{0}V{1}Z"/><path class="curve" d="{0}"/>)", curve,
                          floor);
         const double sum = std::accumulate(series.gbps.begin(), series.gbps.end(), 0.0);
-        figures = fmt::format("mean {}, peak {}",
-                              rate(sum / static_cast<double>(series.gbps.size())), rate(peak));
+        figures = fmt::format("mean {}, peak {} over {}",
+                              rate(sum / static_cast<double>(series.gbps.size())), rate(peak),
+                              runtime::format_duration(interval));
     }
-    shapes += label(left, top + 23, 560, "strong halo", series.name);
-    shapes += label(right, top + 23, 320, "end dim halo", figures);
+    shapes += label(left, top + 23, 550, "strong halo", series.name);
+    shapes += label(right, top + 23, 355, "end dim halo", figures);
     return markup(R"(<g class="rail">{}</g>)", shapes);
 }
 
@@ -156,12 +177,12 @@ Html throughput(const Result& result) {
         y += lane_height;
     }
     shapes += plots;
-    return markup(R"(<p class="aside">What arrived on all ports of one name, in samples of {}. )"
-                  "Each rail has its own scale.{}</p>{}{}",
-                  runtime::format_duration(result.sample_interval),
-                  lanes.empty() ? "" : " A dot leads to its row of the timeline.",
-                  drawing(page_width, bottom, "Throughput of each rail over time", shapes),
-                  left_out(result.throughput.size() - rails.size(), "rail"));
+    return markup(
+        R"(<p class="aside">What arrived on all ports of one name, both directions added. )"
+        "Each rail has its own scale.{}</p>{}{}",
+        lanes.empty() ? "" : " A dot leads to its row of the timeline.",
+        drawing(page_width, bottom, "Throughput of each rail over time", shapes),
+        left_out(result.throughput.size() - rails.size(), "rail"));
 }
 
 }  // namespace shunt::sim::report

@@ -44,7 +44,8 @@ Html timeline(const Result& result) {
             chief += row({}, result.timeline[i]);
         }
         body = markup(
-            "{}<details><summary>Those are the chief {} events. Show {}.</summary>{}"
+            "{}<details><summary>These are the {} events that matter most. Show {} "
+            "events.</summary>{}"
             "</details>",
             moments(chief), max_open_rows, listed.size(), body);
     }

@@ -22,6 +22,7 @@ std::string rate(double gbps) {
                             : fmt::format("{:.3g} {}", value, unit);
     };
     if (gbps <= 0) return "0";
+    if (gbps >= 999.5) return spell(gbps / 1e3, "Tb/s");
     if (gbps >= 0.9995) return spell(gbps, "Gb/s");
     return gbps >= 0.9995e-3 ? spell(gbps * 1e3, "Mb/s") : spell(gbps * 1e6, "kb/s");
 }

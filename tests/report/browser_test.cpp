@@ -82,6 +82,39 @@ TEST_CASE("a browser draws every section, and shows users' markup as text", "[.]
     CHECK(page["left_out"] == Json::array());
 }
 
+TEST_CASE("shunt sim --report draws a failover on hosts whose name is markup", "[.][browser]") {
+    const TemporaryFolder folder;
+    const std::string file = folder.path() / "cluster.toml";
+    std::ofstream(file) << R"(
+        network = [{ name = "lan", type = "eth" }, { name = "fabric", type = "ib" }]
+        traffic = [{ pattern = "stream", from = 0, to = 1, size = "1MiB", count = 100 }]
+        fault = [{ at = "20ms", kind = "link-down", port = ''')"
+                        << markup << R"(1:ib0''' }]
+        [[host]]
+        name = ''')" << markup
+                        << R"('''
+        count = 2
+        port = [
+          { name = "eth0", network = "lan", speed = "1Gb/s", address = "192.168.1.1/24" },
+          { name = "ib0", network = "fabric", speed = "4xSDR", address = "172.20.1.1/16" },
+        ])";
+    const Finished simulated =
+        run({program("shunt"), "sim", file, "--report", folder.path() / "report.html"});
+    INFO(simulated);
+    REQUIRE(simulated.status == 0);
+
+    const Json page = render(folder);
+    CHECK_THAT(page["verdict"], Contains("Passed. 100 of 100 messages arrived, with 1 fault."));
+    CHECK(page["hosts"] == 2);
+    CHECK(page["port_hosts"][0] == markup + "0");
+    CHECK_THAT(page["rails"].get<Words>(), Catch::UnorderedEquals(Words{"tcp eth0", "tcp ib0"}));
+    CHECK(page["faults_at"].size() == 1);
+    CHECK(page["route_changes"] >= 1);
+    CHECK_THAT(page["events"].get<Words>(), VectorContains<std::string>("failover"));
+    CHECK(page["charts"] >= 1);
+    CHECK(page["messages"] >= 2);
+}
+
 TEST_CASE("a page of 4,096 ranks keeps what matters, and says what it left out", "[.][browser]") {
     const Json page = render(sample_result(4096));
     CHECK(page["hosts"] == 1);

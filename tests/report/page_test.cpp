@@ -45,6 +45,21 @@ TEST_CASE("a failed run says so, and gives its reasons") {
                    Contains("Left out: 5 failures") && Contains("3 corrupted"));
 }
 
+TEST_CASE("a log line is shown unless it repeats an event") {
+    sim::Result result = sample_result(2);
+    result.timeline.push_back({2s, "log", 0, -1, "rank 0: from eth0 to ib0"});
+    result.timeline.push_back({2s, "log", 0, -1, "rank 0: something else"});
+    CHECK_THAT(sim::html_report(result),
+               !Contains("rank 0: from") && Contains("rank 0: something"));
+}
+
+TEST_CASE("a rail whose samples alternate is drawn at their average") {
+    sim::Result result = sample_result(2);
+    for (std::size_t i = 0; i < 500; ++i) result.throughput[0].gbps[i] = i % 2 == 0 ? 0 : 4;
+    CHECK_THAT(sim::html_report(result), Contains("mean 2 Gb/s, peak 2 Gb/s over 8 ms") &&
+                                             Contains("peak 7.8 Gb/s over 4 ms"));
+}
+
 TEST_CASE("a run in which nothing happened has a page without broken numbers") {
     sim::Result result{.hosts = {{.name = "alone", .ranks = 1}},
                        .throughput = {{"shm", {}}, {"tcp eth0", {0, 0}}},
