@@ -30,6 +30,9 @@ Html verdict(const Result& result) {
         text += fmt::format(" and {} ended in an error", counted(result.failed, "send"));
     }
     if (const auto faults = faults_in(result)) text += ", with " + counted(faults, "fault");
+    if (result.passed() && result.delivered < result.sent) {
+        text += ". The missing ones broke no promise: a message may be cancelled, or its peer lost";
+    }
     return markup(R"(<div id="verdict" class="{}"><p><b>{}.</b> {}.</p>{}{}</div>)",
                   result.passed() ? "passed" : "failed", result.passed() ? "Passed" : "Failed",
                   text, findings(result.failures, "failure", "fault"),
