@@ -26,10 +26,8 @@ ControlPlane::ControlPlane(runtime::Platform& platform, runtime::Bridge& bridge,
 ControlPlane::~ControlPlane() { stop(); }
 
 void ControlPlane::stop() {
-    post([this](Station& station) {
-        forward_reports(station);  // They hold the last acknowledgements, for the goodbyes.
-        station.switchboard.send(Stop{});
-    });
+    stopping_ = true;
+    platform_.signal(bridge_.control_signal.get());
     thread_.reset();
 }
 
@@ -97,18 +95,19 @@ void ControlPlane::started(std::shared_ptr<const Roster> roster, std::optional<E
 void ControlPlane::on_signal(Station& station) {
     platform_.clear(bridge_.control_signal.get());
     bridge_.commands.pump();
+    // A report follows the `connect` that made its peer, and the order to stop follows every
+    // report. Reading them in the opposite order misses none that came earlier.
+    const bool stopping = stopping_;
+    std::vector<runtime::Report> reports;
+    while (const auto report = bridge_.reports.take()) reports.push_back(std::move(*report));
     std::vector<Errand> errands;
     {
         const std::lock_guard guard(lock_);
         errands.swap(errands_);
     }
     for (const Errand& errand : errands) errand(station);
-    forward_reports(station);
-}
-
-void ControlPlane::forward_reports(Station& station) {
-    while (const auto report = bridge_.reports.take())
-        station.switchboard.send(Reported{std::move(*report)});
+    for (runtime::Report& report : reports) station.switchboard.send(Reported{std::move(report)});
+    if (stopping) station.switchboard.send(Stop{});
 }
 
 void ControlPlane::post(Errand errand) {

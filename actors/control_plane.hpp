@@ -25,7 +25,7 @@ private:
     void run();
     void start_actors(Station& station);
     void on_signal(Station& station);
-    void forward_reports(Station& station);
+
     void post(Errand errand);
     void started(std::shared_ptr<const Roster> roster, std::optional<Error> error);
     void stop();
@@ -38,6 +38,7 @@ private:
 
     runtime::Lock lock_;
     std::vector<Errand> errands_;
+    std::atomic<bool> stopping_{false};
 
     // Written once by the control thread, before it opens `started_`.
     runtime::Latch started_;

@@ -63,14 +63,9 @@ Status Endpoint::close() {
 }
 
 Route Endpoint::route(Peer peer) {
-    const runtime::Session* session = nullptr;
-    {
-        const Driver::Inside inside(core_->driver);
-        session = &session_of(core_->engine, peer);
-    }
-    core_->driver.wait([&] { return session->route_settled(); });
+    core_->driver.wait([&] { return session_of(core_->engine, peer).route_settled(); });
     const Driver::Inside inside(core_->driver);
-    return session->route();
+    return session_of(core_->engine, peer).route();
 }
 
 Stats Endpoint::stats() { return Driver::Inside(core_->driver)->stats(); }

@@ -109,6 +109,10 @@ void Connection::beat() {
                   ? "its host answers but its process does not, so it may be stopped"
                   : why_no_route(route_);
     }
+    give_up(why);
+}
+
+void Connection::give_up(const std::string& why) {
     const std::string time = runtime::format_duration(local_->peer_timeout);
     tell(Goodbye{std::nullopt, "could not reach this endpoint for " + time});
     end({Errc::peer_lost,
@@ -136,10 +140,14 @@ void Connection::on(EndConnection& request) {
 void Connection::leave(Goodbye goodbye) {
     if (goodbye_) return;
     goodbye_ = std::move(goodbye);
-    tell(*goodbye_);
+    for (const Channel& channel : channels_)
+        channel.wire->send(runtime::encode(ControlMessage(*goodbye_)));
+    check_at_ = now();
     // Over a network, the peer's answer shows that the goodbye has arrived. A dial that is under
     // way may have been admitted already, so it gets to say goodbye too.
-    const bool delivered = !channels_.empty() && channels_.back().path.transport == "unix";
+    // The leader may be about to close a stream that has crossed another.
+    const bool delivered = channels_.size() == 1 && channels_.back().path.transport == "unix" &&
+                           (leads() || !control_dial_);
     const bool unknown_to_peer = peer_connection_ == 0 && !control_dial_ && about_.dial;
     leave_by_ = now() + (delivered || unknown_to_peer ? 0s : goodbye_patience);
 }

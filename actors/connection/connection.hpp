@@ -67,6 +67,7 @@ private:
     // connection.cpp
     void proceed();
     void beat();
+    void give_up(const std::string& why);
     void end(Ending ending);
     void leave(Goodbye goodbye);
     void finish();

@@ -58,7 +58,7 @@ void Connection::on_control_handshake(HandshakeEnded& ended) {
                          : is_rank ? " has exited or died"
                                    : " is not listening at its address") +
                         " (" + ended.reason + ')',
-                    std::nullopt, met});
+                    std::nullopt, met && ended.result == Result::gone});
     }
     if (has_rails()) station_.bridge.commands.push(runtime::TestRails{about_.peer});
     if (about_.peer < station_.charter.job_size) {

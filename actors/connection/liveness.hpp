@@ -30,6 +30,15 @@ public:
         railless_since_beat_ &= !any;
     }
 
+    /// Returns whether rails have done nothing but connect and starve for the whole timeout.
+    bool on_rail_broke(bool starved, Time now) {
+        if (!starved || now - last_starved_ > starvation_gap) starving_since_ = runtime::never;
+        if (!starved) return false;
+        last_starved_ = now;
+        starving_since_ = std::min(starving_since_, now);
+        return now - starving_since_ >= timeout_;
+    }
+
     void on_connected(bool dialled) {
         accepts_us_ |= dialled;
         absent_since_ = runtime::never;
@@ -48,7 +57,9 @@ public:
         // A firewall refuses as an empty port does. Unless this way has worked, the peer gets time
         // to dial us.
         absent_since_ = std::min(absent_since_, now);
-        return (result == Result::gone && accepts_us_) || now - absent_since_ >= call_back_time;
+        if (result == Result::gone) return accepts_us_ || now - absent_since_ >= call_back_time;
+        // The silent ways may yet come back, and show that the refusal was a firewall's.
+        return now - absent_since_ >= timeout_ / 2;
     }
 
     Duration redial_delay() const {
@@ -71,13 +82,15 @@ public:
 
 private:
     static constexpr Duration call_back_time = std::chrono::seconds(1);
+    /// Longer than it takes to dial a rail and find it silent.
+    static constexpr Duration starvation_gap = std::chrono::seconds(5);
 
     Duration timeout_, interval_;
     Time last_beat_;
     Duration unheard_{}, railless_{};
     bool heard_since_beat_ = false, railless_since_beat_ = false;
     bool accepts_us_ = false;
-    Time absent_since_ = runtime::never;
+    Time absent_since_ = runtime::never, starving_since_ = runtime::never, last_starved_{};
     int failed_dials_ = 0;
 };
 

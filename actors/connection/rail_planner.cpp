@@ -30,7 +30,7 @@ Duration doubled(Duration first, int times, Duration limit) {
 RailPlanner::Entry& RailPlanner::entry_for(const Path& path) {
     for (Entry& entry : entries_) {
         if (!entry.path.same_way(path)) continue;
-        if (entry.state == State::idle) entry.path = path;  // Its addresses may have changed.
+        entry.path = path;  // Its addresses may have changed.
         return entry;
     }
     return entries_.emplace_back(
@@ -110,8 +110,9 @@ void RailPlanner::on_down(runtime::RailId id, const std::string& reason, bool de
         // One side may be unable to accept, so the other dials next.
         entry->follower_dials = !entry->follower_dials && !entry->path.is_shm();
         entry->retry_at =
-            now + doubled(first_retry, entry->failed_dials++,
-                          entry->ever_up || !any_up() ? longest_retry : longest_retry_if_unproven);
+            entry->since +
+            doubled(first_retry, entry->failed_dials++,
+                    entry->ever_up || !any_up() ? longest_retry : longest_retry_if_unproven);
     }
 }
 
@@ -127,9 +128,13 @@ std::vector<Plan::Rail> RailPlanner::step(Time now, const Oracle& oracle) {
     std::vector<Plan::Rail> dials;
     next_deadline_ = runtime::never;
     for (Entry& entry : entries_) {
-        if (entry.state == State::dialling && entry.follower_dials &&
-            now >= entry.since + follower_patience) {
-            on_down(entry.id, "the peer did not dial it", false, now);
+        if (entry.state == State::dialling && entry.follower_dials) {
+            // The request to dial may have been lost with the control channel.
+            const Facts facts = oracle(entry.path);
+            if (now >= entry.since + follower_patience ||
+                (facts.leader_can_dial && !facts.follower_can_dial)) {
+                on_down(entry.id, "the peer did not dial it", false, now);
+            }
         }
         if (entry.state == State::idle && !entry.declined &&
             (wanted(entry) || (!entry.failure.empty() && !(is_detour(entry) && any_up())))) {
@@ -147,6 +152,7 @@ std::vector<Plan::Rail> RailPlanner::step(Time now, const Oracle& oracle) {
                 facts.follower_can_dial && (entry.follower_dials || !facts.leader_can_dial);
             entry.state = State::dialling;
             entry.id = next_rail_++;
+            entry.dialled = entry.path;
             entry.since = now;
             if (!entry.follower_dials) dials.push_back({entry.id, entry.path});
         }
@@ -172,7 +178,7 @@ Plan RailPlanner::plan() const {
         .next_rail = next_rail_, .failures = failures(), .settled = routed_, .hopeless = hopeless_};
     for (const Entry& entry : entries_) {
         if (entry.state != State::idle)
-            plan.rails.push_back({entry.id, entry.path, entry.follower_dials});
+            plan.rails.push_back({entry.id, entry.dialled, entry.follower_dials});
         if (wanted(entry) && entry.state != State::up) plan.settled = false;
         if (!entry.failure.empty() && !entry.declined && !entry.ever_up &&
             entry.failed_dials == 1 && !any_up()) {

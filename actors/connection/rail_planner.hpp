@@ -40,6 +40,8 @@ private:
 
     struct Entry {
         Path path;
+        /// The path as it was when rail `id` was dialled.
+        Path dialled{};
         State state = State::idle;
         runtime::RailId id = 0;
         bool follower_dials = false;

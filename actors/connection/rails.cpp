@@ -58,6 +58,11 @@ void Connection::on(runtime::RailBroke& broke) {
                  std::nullopt, false, now() + doom_patience};
     } else {
         rail_down(broke.id, broke.reason, false);
+        if (liveness_.on_rail_broke(broke.starved && !has_rails(), now())) {
+            give_up(
+                "rails connect but carry no full packet; check that the MTU is the same along the "
+                "path");
+        }
         // Suspicion covers the whole port. This puts the control channel to the test.
         tell(Heartbeat{});
     }

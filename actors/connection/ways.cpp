@@ -78,7 +78,12 @@ std::vector<Way> control_ways(const Profile& local, const Contact& contact, cons
     std::ranges::stable_partition(
         ways, [&](const Way& way) { return suspect.empty() || way.port != suspect; });
     ways.resize(std::min(ways.size(), most_ways));
-    if (remote == nullptr) ways.insert(ways.begin(), within_host);
+    if (remote != nullptr) return ways;
+    // The peer may be on this host. Its absence here counts only if its addresses say that it is.
+    Way speculative = within_host;
+    speculative.trusted = std::ranges::all_of(
+        contact.ips, [&](const Ip& ip) { return holder(local.card, ip) != nullptr; });
+    ways.insert(ways.begin(), speculative);
     return ways;
 }
 

@@ -155,7 +155,7 @@ private:
             const Way& way = attempt.way;
             // The Unix socket is tried in case the endpoint is on this host. A miss there says
             // nothing.
-            if (way.to.is_unix() && attempt.absent && attempts_.size() > 1) continue;
+            if (way.to.is_unix() && attempt.absent && !way.trusted) continue;
             const std::string place = way.transport      ? way.address
                                       : way.to.is_unix() ? "this host"
                                                          : way.to.text();
@@ -164,7 +164,8 @@ private:
             all_absent &= attempt.absent || !way.trusted;
         }
         outcome_.same_host = attempts_.size() == 1 && attempts_.front().way.to.is_unix();
-        if (attempts_.empty()) reason = "the two ends have no kind of address in common";
+        if (reason.empty())
+            reason = "no port of this host has an address of the same kind as the peer's";
         end(!some_absent ? Result::unanswered : all_absent ? Result::gone : Result::absent, reason);
     }
 

@@ -40,6 +40,11 @@ public:
             [&]<class Report>(Report& report) {
                 if (std::is_same_v<Report, runtime::WantPeer> && is_rank(report.peer))
                     call(report.peer);
+                if (std::is_same_v<Report, runtime::Parted>) {
+                    std::erase_if(postponed_, [&](const Connect& connect) {
+                        return connect.peer == report.peer;
+                    });
+                }
                 if (const auto line = lines_.find(report.peer); line != lines_.end())
                     line->second.actor.send(std::move(report));
             },
@@ -51,7 +56,7 @@ public:
         const auto known = outsiders_.find(locator);
         if (known != outsiders_.end() && known->second != connect.peer) {
             // An earlier connection to that endpoint is still delivering its last messages.
-            lines_.at(known->second).successor = connect;
+            postponed_.push_back(connect);
         } else {
             station_.invitations[locator] = connect.invitation.secret;
             if (known == outsiders_.end())
@@ -117,7 +122,9 @@ public:
             outsiders_.erase(line.locator);
             station_.invitations.erase(line.locator);
         }
-        if (line.successor && !stopping_) on(*line.successor);
+        for (Connect& connect : std::exchange(postponed_, {})) {
+            if (!stopping_) on(connect);
+        }
         for (Knock& knock : line.waiting) on(knock);
         station_.stopped = stopping_ && lines_.empty();
     }
@@ -149,8 +156,7 @@ private:
         Locator locator = 0;
         std::uint64_t connection = 0, peer_connection = 0;
         bool has_control = false;
-        /// What must wait until this connection has ended.
-        std::optional<Connect> successor{};
+        /// Diallers that must wait until this connection has ended.
         std::vector<Knock> waiting{};
     };
 
@@ -235,6 +241,7 @@ private:
     std::set<Peer> ended_ranks_, mourned_;
     /// From ranks that got the roster before us.
     std::vector<Knock> early_knocks_;
+    std::vector<Connect> postponed_;
     int watch_width_ = 1;
     bool rewatch_due_ = false, stopping_ = false;
 };

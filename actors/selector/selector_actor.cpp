@@ -4,9 +4,14 @@ namespace shunt::actors {
 
 namespace {
 
-/// The card as it would be if every port were up.
-Card at_its_best(Card card) {
-    for (runtime::Port& port : card.ports) port.up = true;
+/// The card as it might be with every port up. A port that is down may have lost its addresses, so
+/// it gets made-up ones that end in `host`.
+Card at_its_best(Card card, const std::string& host) {
+    for (runtime::Port& port : card.ports) {
+        if (std::exchange(port.up, true)) continue;
+        port.addresses.push_back(*runtime::Cidr::parse("192.0.2." + host + "/24"));
+        port.addresses.push_back(*runtime::Cidr::parse("2001:db8::" + host + "/64"));
+    }
     return card;
 }
 
@@ -28,7 +33,7 @@ public:
             std::erase_if(request.failures,
                           [](const RailFailure& failure) { return failure.transport != "shm"; });
             answer.none_possible =
-                select_route(at_its_best(local), at_its_best(remote), request.failures)
+                select_route(at_its_best(local, "1"), at_its_best(remote, "2"), request.failures)
                     .rails.empty();
         }
         request.asker.send(std::move(answer));

@@ -40,6 +40,7 @@ bool Engine::do_chores() {
         work_.bridge.reports.pump();
         while (const std::unique_ptr<Command> command = work_.bridge.commands.take())
             obey(*command);
+        forget_old_sessions();
     }
     while (Operation* operation = work_.operations.take_expired(now)) {
         if (operation->stage == Operation::Stage::sleeping) {
@@ -49,7 +50,7 @@ bool Engine::do_chores() {
         }
         moved = true;
     }
-    if (!work_.watched.empty()) tick(now);
+    if (!work_.watched.empty() || next_tick_ != never) tick(now);
     chores_done_.store(chores_done() + 1, std::memory_order_relaxed);
     polls_until_chores_ = work_.poller.polls_between_checks();
     return moved;

@@ -150,6 +150,7 @@ private:
     Session& add_session(Peer peer);
     void end_session(Session& session, const Failure& failure,
                      std::optional<std::uint32_t> final_ack);
+    void forget_old_sessions();
     void part(Session& session, const std::string& complaint);
     Failure nobody_left() const;
 
@@ -166,6 +167,11 @@ private:
     int ended_ranks_ = 0, live_sessions_ = 0;
     bool closed_ = false;
     Failure last_loss_;
+    /// Peers outside the job whose sessions have ended, oldest first, and the `Errc` of each one
+    /// whose session is gone.
+    std::deque<Peer> endings_;
+    std::vector<std::uint8_t> forgotten_;
+    std::uint64_t forgotten_undelivered_ = 0;
     std::uint64_t collectives_started_ = 0;
     std::map<std::uint64_t, Collective> collectives_;
 };

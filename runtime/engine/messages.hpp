@@ -71,6 +71,8 @@ struct RailBroke {
     Peer peer;
     RailId id;
     std::string reason;
+    /// It was given full packets to carry, and not one is known to have arrived.
+    bool starved;
 };
 
 /// The engine is done with a peer that still lives: say goodbye.

@@ -10,11 +10,24 @@ namespace shunt::runtime {
 
 using Stage = Operation::Stage;
 
+namespace {
+/// Older sessions of peers outside the job shrink to an error code, so a server's memory stays
+/// flat.
+constexpr std::size_t remembered_endings = 256;
+}  // namespace
+
 Session& Engine::add_session(Peer peer) {
     const auto index = static_cast<std::size_t>(peer);
     if (index >= sessions_.size()) sessions_.resize(index + 1);
     if (!sessions_[index]) {
         sessions_[index] = std::make_unique<Session>(work_, peer);
+        if (index < forgotten_.size() && forgotten_[index] != 0) {
+            sessions_[index]->end({static_cast<Errc>(forgotten_[index]),
+                                   work_.journal.name(peer) + " went away long ago"},
+                                  std::nullopt);
+            endings_.push_back(peer);
+            return *sessions_[index];
+        }
         ++live_sessions_;
         if (closed_) sessions_[index]->start_parting();
     }
@@ -32,7 +45,7 @@ Session* Engine::session(Peer peer) {
         Arrange arrange{peer, {.rails = {info}}, {attach.id}, true};
         added.attach(attach);
         added.arrange(arrange);
-    } else {
+    } else if (!added.ended()) {
         work_.bridge.reports.push(WantPeer{peer});
     }
     return &added;
@@ -61,6 +74,8 @@ void Engine::end_session(Session& session, const Failure& failure,
     if (peer < job_size_) {
         ++ended_ranks_;
         if (!left || last_loss_.code != Errc::peer_lost) last_loss_ = failure;
+    } else {
+        endings_.push_back(peer);
     }
     const std::optional<Failure> for_wildcards =
         peer < job_size_ && alone() ? std::optional(nobody_left()) : std::nullopt;
@@ -76,6 +91,18 @@ void Engine::end_session(Session& session, const Failure& failure,
                           {},
                           *failure.cause},
                          left || !session.was_used() ? LogLevel::info : LogLevel::warning);
+}
+
+void Engine::forget_old_sessions() {
+    for (; endings_.size() > remembered_endings; endings_.pop_front()) {
+        const auto index = static_cast<std::size_t>(endings_.front());
+        const std::unique_ptr<Session> session = std::move(sessions_[index]);
+        std::erase(work_.dirty, session.get());
+        std::erase(work_.watched, session.get());
+        forgotten_.resize(sessions_.size());
+        forgotten_[index] = static_cast<std::uint8_t>(session->failure().code);
+        forgotten_undelivered_ += session->undelivered();
+    }
 }
 
 void Engine::part(Session& session, const std::string& complaint) {
@@ -113,6 +140,12 @@ void Engine::start_closing() {
 Status Engine::finish_closing() {
     Status status;
     std::string report;
+    if (forgotten_undelivered_ != 0) {
+        status.error = Errc::peer_lost;
+        report = fmt::format(
+            "{} sends that were done stayed unacknowledged by peers that went away long ago",
+            forgotten_undelivered_);
+    }
     for (const auto& session : sessions_) {
         if (!session) continue;
         if (!session->ended()) {

@@ -54,8 +54,7 @@ void Engine::start_unusual_receive(Operation& operation, Source from) {
 }
 
 void Engine::deliver_early(Operation& operation, EarlyMessage& message) {
-    sessions_[static_cast<std::size_t>(message.arrival.label.peer)]->deliver_early(operation,
-                                                                                   message);
+    add_session(message.arrival.label.peer).deliver_early(operation, message);
 }
 
 void Engine::start_claimed(Operation& operation, Claim claim, Duration timeout) {

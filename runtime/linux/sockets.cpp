@@ -198,8 +198,11 @@ std::optional<WireHealth> LinuxPlatform::health(int socket) {
     const bool window_known = length >= offsetof(tcp_info, tcpi_snd_wnd) + sizeof info.tcpi_snd_wnd;
     const bool in_flight = info.tcpi_unacked > 0 && (!window_known || info.tcpi_snd_wnd > 0);
     const bool held_back = info.tcpi_notsent_bytes > 0 && info.tcpi_snd_wnd >= info.tcpi_snd_mss;
+    // Behind a closed window, only probes travel. One may be under way; two have gone unanswered.
+    const bool probing_in_vain = info.tcpi_probes >= 2;
     // While a loss is being repaired, selective acknowledgements show that the wire still works.
-    return WireHealth{in_flight || held_back, info.tcpi_bytes_acked + info.tcpi_delivered,
+    return WireHealth{in_flight || held_back || probing_in_vain,
+                      info.tcpi_bytes_acked + info.tcpi_delivered,
                       std::chrono::microseconds(info.tcpi_rtt)};
 }
 

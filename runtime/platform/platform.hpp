@@ -39,7 +39,7 @@ struct WireHealth {
     /// The peer's kernel owes an acknowledgement: data is in flight, or could be sent and is not.
     /// False while the peer's window is merely closed.
     bool expecting = false;
-    /// Grows whenever the peer's kernel acknowledges data.
+    /// About the bytes that the peer's kernel has acknowledged. Grows whenever it acknowledges any.
     std::uint64_t acknowledged_bytes = 0;
     Duration round_trip{};
 };

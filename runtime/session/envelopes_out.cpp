@@ -111,7 +111,24 @@ bool Session::start_unusual_send(Operation& operation) {
 
 void Session::queue_send(Operation& operation) {
     operation.stage = Operation::Stage::queued;
+    const bool behind_others = !waiting_.empty();
     waiting_.push(operation);
+    // The peer may have made room, and should not stand idle until the program's next wait.
+    if (behind_others) start_waiting_sends();
+}
+
+bool Session::start_waiting_sends() {
+    bool moved = false;
+    while (!waiting_.empty()) {
+        auto& operation = static_cast<Operation&>(*waiting_.head);
+        waiting_.remove(operation);
+        if (!start_send(operation)) {
+            waiting_.push_front(operation);
+            break;
+        }
+        moved = true;
+    }
+    return moved;
 }
 
 bool Session::write_log() {
@@ -159,15 +176,7 @@ bool Session::pump() {
     const std::size_t sends = std::exchange(sends_since_pump_, 1);
     replace_failed_lanes();
     bool moved = write_log();
-    while (!waiting_.empty()) {
-        auto& operation = static_cast<Operation&>(*waiting_.head);
-        waiting_.remove(operation);
-        if (!start_send(operation)) {
-            waiting_.push_front(operation);
-            break;
-        }
-        moved = true;
-    }
+    moved |= start_waiting_sends();
     moved |= write_log();
     const bool more = !ranges_.empty() && write_fragments();
 

@@ -8,6 +8,9 @@ namespace shunt::runtime {
 
 namespace {
 
+/// About the least that any path's MTU lets through.
+constexpr std::uint64_t packet_bytes = 1200;
+
 void add_bytes(Stats& stats, const Lane& lane) {
     stats.bytes_by_transport[lane.info.transport] += lane.payload_bytes;
     stats.bytes_by_rail[lane.name()] += lane.payload_bytes;
@@ -85,7 +88,10 @@ void Session::replace_failed_lanes() {
             ++i;
             continue;
         }
-        work_.bridge.reports.push(RailBroke{peer_, lane.id, lane.rail->failure()});
+        const std::optional<WireHealth> health = work_.platform.health(lane.rail->fd());
+        const bool starved =
+            health && health->acknowledged_bytes < packet_bytes && lane.written >= packet_bytes;
+        work_.bridge.reports.push(RailBroke{peer_, lane.id, lane.rail->failure(), starved});
         if (!lossless_) {
             outages_.on_failed(lane, next_sequence_, work_.platform.now());
             emit_control(FrameKind::retire, lane.id);

@@ -100,6 +100,7 @@ private:
     bool start_send(Operation& operation);
     bool start_unusual_send(Operation& operation);
     void queue_send(Operation& operation);
+    bool start_waiting_sends();
     bool emit(const Operation& operation, FrameKind kind, ConstBytes bytes);
     bool emit_through_log(const Header& header, const std::byte* payload);
     void emit_control(FrameKind kind, std::uint64_t tag, std::uint64_t data = 0);

@@ -10,7 +10,7 @@ endforeach()
 
 foreach(case container_bridge one_pair_without_path ipv6_only link_local_only mixed_families
              name_is_loopback four_ports one_side_refuses one_side_drops unequal_rails
-             different_options unreachable_peer)
+             different_options mtu_black_hole unreachable_peer)
   shunt_add_test(lab_route_${case} ${CMAKE_CURRENT_SOURCE_DIR}/routes.sh ${bin} ${case})
 endforeach()
 

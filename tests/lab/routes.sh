@@ -147,6 +147,13 @@ different_options() {
     fail "the two ranks did not both blame rank 1's option: $(<"$scratch/errors")"
 }
 
+mtu_black_hole() {
+  export SHUNT_INTERFACE=eth0 SHUNT_PEER_TIMEOUT=3s
+  for host in a b; do filter $host "meta length > 1400 drop"; done
+  if on_hosts "a b" "$bin/shunt" bench latency 8192 2>"$scratch/errors"; then fail "no such packet can pass"; fi
+  grep -q 'check that the MTU' "$scratch/errors" || fail "nobody named the cause: $(<"$scratch/errors")"
+}
+
 unreachable_peer() {
   SHUNT_PEER_TIMEOUT=1s on_hosts "a b" "$bin/shunt" bench soak --seconds 60 >"$scratch/errors" 2>&1 &
   for _ in {1..200}; do
