@@ -1,0 +1,1 @@
+shunt_suite(failover shunt_sim)

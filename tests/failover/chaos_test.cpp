@@ -1,0 +1,38 @@
+#include <catch2/catch.hpp>
+#include <shunt/sim.hpp>
+
+using namespace shunt;
+
+namespace {
+
+sim::Result run(const std::string& cluster, std::uint64_t seed, sim::Chaos chaos) {
+    const std::string file = SHUNT_SOURCE_DIR "/tests/failover/clusters/" + cluster + ".toml";
+    sim::Result result = sim::Simulation::from_file(file).run({.seed = seed, .chaos = chaos});
+    INFO("shunt sim " << file << " --seed " << seed
+                      << (chaos == sim::Chaos::kill ? " --chaos=kill" : " --chaos"));
+    CHECK(result.failures == std::vector<std::string>{});
+    CHECK(result.lost + result.duplicated + result.reordered + result.corrupted == 0);
+    if (chaos != sim::Chaos::kill) CHECK(result.delivered == result.sent);
+    return result;
+}
+
+const std::vector<std::string> clusters{"one-rail", "split-control", "three-rails", "two-rails",
+                                        "unequal"};
+
+}  // namespace
+
+TEST_CASE("every message is delivered under chaos, and most runs replay data") {
+    int runs = 0, replayed = 0;
+    for (const std::string& cluster : clusters) {
+        for (std::uint64_t seed = 1; seed <= 50; ++seed, ++runs) {
+            if (run(cluster, seed, sim::Chaos::faults).replayed_bytes > 0) ++replayed;
+        }
+    }
+    CHECK(2 * replayed >= runs);
+}
+
+TEST_CASE("every request ends, and nothing is misdelivered, when ranks are killed too") {
+    for (const std::string& cluster : clusters) {
+        for (std::uint64_t seed = 1; seed <= 12; ++seed) run(cluster, seed, sim::Chaos::kill);
+    }
+}
