@@ -11,6 +11,8 @@ namespace {
 
 /// For each peer. Both budgets are at most 8 MiB, which the last message may overstep.
 constexpr std::size_t replay_limit = 9 << 20, unexpected_limit = 9 << 20;
+/// A send without credit still leaves its header with the receiver, outside that budget.
+constexpr std::size_t header_limit = 256;
 
 class Excuses {
 public:
@@ -105,7 +107,8 @@ void judge_endpoint(Peer rank, int ranks, const Stats& stats, Recorder& recorder
                         rank, stats.sends_dropped));
     }
     if (stats.replay_peak_bytes > replay_limit * ranks ||
-        stats.unexpected_peak_bytes > unexpected_limit * ranks) {
+        stats.unexpected_peak_bytes >
+            unexpected_limit * ranks + header_limit * stats.messages_received) {
         recorder.fail(fmt::format(
             "rank {} went over its budgets: it held {} for replay and {} of unexpected messages",
             rank, runtime::format_size(stats.replay_peak_bytes),
