@@ -4,6 +4,7 @@
 #include <cstdio>
 
 #include "cli/command.hpp"
+#include "cli/misspellings.hpp"
 #include "shunt/error.hpp"
 
 namespace shunt::cli {
@@ -75,13 +76,17 @@ int dispatch(int argc, char** argv) {
         return app.exit(request);
     } catch (const CLI::ParseError& error) {
         const auto chosen = app.get_subcommands();
-        const std::string name = chosen.empty() ? "" : chosen.front()->get_name() + " ";
-        throw Error(Errc::invalid_option,
-                    std::string(error.what()) + "; see `shunt " + name + "--help`");
+        const std::string name = chosen.empty() ? "" : chosen.front()->get_name();
+        const bool unknown_word = dynamic_cast<const CLI::ExtrasError*>(&error) != nullptr;
+        const auto guess =
+            unknown_word ? misspelt_word(commands, name, {argv + 1, argv + argc}) : std::nullopt;
+        throw Error(Errc::invalid_option, guess.value_or(error.what()) + "; see `shunt " + name +
+                                              (name.empty() ? "" : " ") + "--help`");
     } catch (const Error& error) {
         throw Error(Errc::invalid_option, error.what());
     }
 
+    warn_of_misspelt_variables();
     for (const Command& command : commands) {
         const CLI::App& parser = *app.get_subcommand(command.name);
         if (parser.parsed())

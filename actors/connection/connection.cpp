@@ -17,10 +17,9 @@ constexpr Duration goodbye_patience = 2s;
 /// How long a handshake that the peer has finished may take to finish here.
 constexpr Duration handshake_patience = 2s;
 
-void report_end(Station& station, Peer peer, Errc code, std::string cause,
-                std::optional<std::uint32_t> final_ack) {
-    station.directory.forget(peer);
-    station.bridge.commands.push(runtime::EndPeer{peer, code, std::move(cause), final_ack});
+void report_end(Station& station, runtime::EndPeer end) {
+    station.directory.forget(end.peer);
+    station.bridge.commands.push(std::move(end));
 }
 
 }  // namespace
@@ -30,9 +29,8 @@ Ref<ConnectionProtocol> spawn_connection(Station& station, const Acquaintance& a
     return station.system->spawn<ConnectionProtocol>(
         std::make_unique<Connection>(station, acquaintance, std::move(local)),
         [&station, peer = acquaintance.peer](const std::string& what) {
-            report_end(station, peer, Errc::peer_lost,
-                       "the connection to " + station.name(peer) + " failed: " + what,
-                       std::nullopt);
+            report_end(station, {peer, Errc::peer_lost,
+                                 "the connection to " + station.name(peer) + " failed: " + what});
             station.switchboard.send(ConnectionEnded{peer, false});
         });
 }
@@ -162,7 +160,8 @@ void Connection::end(Ending ending) {
 
 void Connection::finish() {
     if (!ending_) ending_ = {Errc::peer_left, "this endpoint has disconnected from " + name()};
-    report_end(station_, about_.peer, ending_->code, ending_->cause, ending_->final_ack);
+    report_end(station_, {about_.peer, ending_->code, ending_->cause, ending_->final_ack,
+                          peer_connection_ == 0 && !we_want_rails_});
     station_.switchboard.send(ConnectionEnded{about_.peer, ending_->died && !goodbye_});
     finished = true;
 }

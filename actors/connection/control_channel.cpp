@@ -76,7 +76,7 @@ void Connection::adopt(HandshakeEnded& ended) {
         station_.bridge.commands.push(runtime::AddPeer{about_.peer});
     }
     we_dialled_control_ = ended.dialled;
-    liveness_.on_connected(ended.dialled);
+    liveness_.on_connected();
     dial_at_ = runtime::never;
 
     // Connects may cross. The leader keeps the newest stream, once it has read what the others

@@ -39,8 +39,7 @@ public:
         return now - starving_since_ >= timeout_;
     }
 
-    void on_connected(bool dialled) {
-        accepts_us_ |= dialled;
+    void on_connected() {
         absent_since_ = runtime::never;
         failed_dials_ = 0;
         on_heard();
@@ -54,10 +53,10 @@ public:
             absent_since_ = runtime::never;
             return false;
         }
-        // A firewall refuses as an empty port does. Unless this way has worked, the peer gets time
-        // to dial us.
+        // A firewall, or a reset that meets the dial, refuses as an empty port does. So the
+        // refusals must last, and meanwhile the peer can dial us.
         absent_since_ = std::min(absent_since_, now);
-        if (result == Result::gone) return accepts_us_ || now - absent_since_ >= call_back_time;
+        if (result == Result::gone) return now - absent_since_ >= call_back_time;
         // The silent ways may yet come back, and show that the refusal was a firewall's.
         return now - absent_since_ >= timeout_ / 2;
     }
@@ -89,7 +88,7 @@ private:
     Time last_beat_;
     Duration unheard_{}, railless_{};
     bool heard_since_beat_ = false, railless_since_beat_ = false;
-    bool accepts_us_ = false;
+
     Time absent_since_ = runtime::never, starving_since_ = runtime::never, last_starved_{};
     int failed_dials_ = 0;
 };

@@ -80,9 +80,15 @@ std::vector<Way> control_ways(const Profile& local, const Contact& contact, cons
     ways.resize(std::min(ways.size(), most_ways));
     if (remote != nullptr) return ways;
     // The peer may be on this host. Its absence here counts only if its addresses say that it is.
+    const bool elsewhere_possible =
+        !contact.ips.empty() ||
+        (local.card.rank >= 0 && local.listens_outside && contact.tcp_port != 0);
     Way speculative = within_host;
-    speculative.trusted = std::ranges::all_of(
-        contact.ips, [&](const Ip& ip) { return holder(local.card, ip) != nullptr; });
+    speculative.trusted =
+        !elsewhere_possible ||
+        (!contact.ips.empty() && std::ranges::all_of(contact.ips, [&](const Ip& ip) {
+            return holder(local.card, ip) != nullptr;
+        }));
     ways.insert(ways.begin(), speculative);
     return ways;
 }

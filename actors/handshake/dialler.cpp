@@ -165,7 +165,9 @@ private:
         }
         outcome_.same_host = attempts_.size() == 1 && attempts_.front().way.to.is_unix();
         if (reason.empty())
-            reason = "no port of this host has an address of the same kind as the peer's";
+            reason =
+                "the two ends have no addresses of one kind on ports that are up and that "
+                "--interface, --exclude-interface and --control-interface allow";
         end(!some_absent ? Result::unanswered : all_absent ? Result::gone : Result::absent, reason);
     }
 

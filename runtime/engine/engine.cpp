@@ -76,7 +76,8 @@ void Engine::obey(Command& command) {
                    [&](Detach& detach) { add_session(detach.peer).detach(detach); },
                    [&](TestRails& test) { add_session(test.peer).listen_for_life(); },
                    [&](EndPeer& end) {
-                       end_session(add_session(end.peer), {end.code, end.cause}, end.final_ack);
+                       end_session(add_session(end.peer), {end.code, end.cause}, end.final_ack,
+                                   end.unmissed);
                    },
                    [&](AddPeer& added) {
                        add_session(added.peer);

@@ -149,7 +149,7 @@ private:
 
     Session& add_session(Peer peer);
     void end_session(Session& session, const Failure& failure,
-                     std::optional<std::uint32_t> final_ack);
+                     std::optional<std::uint32_t> final_ack, bool unmissed = false);
     void forget_old_sessions();
     void part(Session& session, const std::string& complaint);
     Failure nobody_left() const;
@@ -165,7 +165,7 @@ private:
     Peer rank_;
     int job_size_;
     int ended_ranks_ = 0, live_sessions_ = 0;
-    bool closed_ = false;
+    bool closed_ = false, has_lost_rank_ = false;
     Failure last_loss_;
     /// Peers outside the job whose sessions have ended, oldest first, and the `Errc` of each one
     /// whose session is gone.

@@ -46,7 +46,10 @@ struct EndPeer {
     Errc code;
     std::string cause;
     /// From its goodbye: the next envelope that it expected.
-    std::optional<std::uint32_t> final_ack;
+    std::optional<std::uint32_t> final_ack{};
+    /// Nobody had named it or met it. It has most likely just finished, so that is no loss to tell
+    /// of.
+    bool unmissed = false;
 };
 
 /// A peer outside the job has connected.

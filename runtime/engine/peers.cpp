@@ -42,7 +42,8 @@ Session* Engine::session(Peer peer) {
     if (peer == rank_) {
         const RailInfo info{.transport = "self", .payload_gbps = 100, .share = 1};
         Attach attach{peer, 0, std::make_unique<SelfRail>(), info, 8 << 20};
-        Arrange arrange{peer, {.rails = {info}}, {attach.id}, true};
+        Arrange arrange{
+            peer, {.control = {.transport = "self"}, .rails = {info}}, {attach.id}, true};
         added.attach(attach);
         added.arrange(arrange);
     } else if (!added.ended()) {
@@ -62,7 +63,7 @@ Failure Engine::nobody_left() const {
 }
 
 void Engine::end_session(Session& session, const Failure& failure,
-                         std::optional<std::uint32_t> final_ack) {
+                         std::optional<std::uint32_t> final_ack, bool unmissed) {
     if (session.ended()) return;
     const Peer peer = session.peer();
     session.end(failure, final_ack);
@@ -70,10 +71,11 @@ void Engine::end_session(Session& session, const Failure& failure,
     ++other_changes_;
     if (peer == rank_) return;
 
-    const bool left = failure.code == Errc::peer_left;
+    const bool left = failure.code == Errc::peer_left || unmissed;
     if (peer < job_size_) {
         ++ended_ranks_;
-        if (!left || last_loss_.code != Errc::peer_lost) last_loss_ = failure;
+        if (!left || !has_lost_rank_) last_loss_ = failure;
+        has_lost_rank_ |= !left;
     } else {
         endings_.push_back(peer);
     }

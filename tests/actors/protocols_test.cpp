@@ -125,16 +125,17 @@ TEST_CASE("a peer is lost by silence, but not by this process having been stoppe
     CHECK(beats == 8);
 }
 
-TEST_CASE("a refusal proves death only where dialling has worked, or after time to call back") {
+TEST_CASE("refusals prove death only if they last, and no rail or silent way says otherwise") {
     Liveness liveness(30s, Time{});
-    SECTION("never dialled") {
-        CHECK_FALSE(liveness.on_dial_failed(Result::gone, false, Time(0s)));
-        CHECK(liveness.on_dial_failed(Result::gone, false, Time(1s)));
+    CHECK_FALSE(liveness.on_dial_failed(Result::gone, false, Time(0s)));
+    SECTION("they last") { CHECK(liveness.on_dial_failed(Result::gone, false, Time(1s))); }
+    SECTION("a rail is up") { CHECK_FALSE(liveness.on_dial_failed(Result::gone, true, Time(1s))); }
+    SECTION("the peer got through meanwhile") {
+        liveness.on_connected();
+        CHECK_FALSE(liveness.on_dial_failed(Result::gone, false, Time(1s)));
     }
-    SECTION("dialled before") {
-        liveness.on_connected(true);
-        CHECK_FALSE(liveness.on_dial_failed(Result::gone, true, Time{}));
-        CHECK_FALSE(liveness.on_dial_failed(Result::unanswered, false, Time{}));
-        CHECK(liveness.on_dial_failed(Result::gone, false, Time{}));
+    SECTION("one way is silent") {
+        CHECK_FALSE(liveness.on_dial_failed(Result::absent, false, Time(14s)));
+        CHECK(liveness.on_dial_failed(Result::absent, false, Time(15s)));
     }
 }

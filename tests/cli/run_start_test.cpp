@@ -109,3 +109,11 @@ TEST_CASE("--version prints the version") {
     CHECK_THAT(expect(0, {program("shunt"), "--version"}).out,
                Catch::Matches("shunt \\d+\\.\\d+\\.\\d+\n"));
 }
+
+TEST_CASE("a misspelt command, flag or variable gets the nearest valid one") {
+    CHECK_THAT(expect(2, {program("shunt"), "explian"}).err, Contains("did you mean 'explain'"));
+    CHECK_THAT(expect(2, job(1, {"--enabel", "tcp", "true"})).err,
+               Contains("did you mean '--enable'"));
+    CHECK_THAT(expect(0, job(1, {"true"}), {.environment = {{"SHUNT_ENABEL", "tcp"}}}).err,
+               Contains("did you mean SHUNT_ENABLE"));
+}

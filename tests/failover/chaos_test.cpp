@@ -31,6 +31,13 @@ TEST_CASE("every message is delivered under chaos, and most runs replay data") {
     CHECK(2 * replayed >= runs);
 }
 
+TEST_CASE("seeds that once found a bug") {
+    // A reset that met a dial was taken for the peer's death.
+    for (const std::uint64_t seed : {572, 1091, 1117, 1318, 1562, 1844, 1877, 2183, 2500, 2901}) {
+        run("one-rail", seed, sim::Chaos::faults);
+    }
+}
+
 TEST_CASE("every request ends, and nothing is misdelivered, when ranks are killed too") {
     for (const std::string& cluster : clusters) {
         for (std::uint64_t seed = 1; seed <= 12; ++seed) run(cluster, seed, sim::Chaos::kill);
