@@ -10,5 +10,8 @@ foreach(script two_hosts user_namespaces killed_at_start)
                  ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 endforeach()
 
+if(SHUNT_SANITIZE)
+  set(sanitize -fsanitize=${SHUNT_SANITIZE})
+endif()
 shunt_add_test(cli_install ${CMAKE_CURRENT_SOURCE_DIR}/install.sh ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}
-               ${CMAKE_CXX_COMPILER} $<$<BOOL:${SHUNT_SANITIZE}>:-fsanitize=${SHUNT_SANITIZE}>)
+               ${CMAKE_CXX_COMPILER} ${sanitize})
