@@ -1,7 +1,9 @@
 #include "sim/kernel/fibre.hpp"
 
 #include <cxxabi.h>
+#ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/common_interface_defs.h>
+#endif
 
 #include <boost/context/detail/fcontext.hpp>
 #include <utility>

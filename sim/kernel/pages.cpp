@@ -1,6 +1,8 @@
 #include "sim/kernel/pages.hpp"
 
+#ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
+#endif
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -23,8 +25,10 @@ Pages::Pages(std::size_t bytes, bool guarded) : guard_bytes_(guarded ? getpagesi
 }
 
 Pages::~Pages() {
+#ifdef __SANITIZE_ADDRESS__
     // A fibre's last frames never return, so their red zones would outlive the stack.
     ASAN_UNPOISON_MEMORY_REGION(mapping_.data(), mapping_.size());
+#endif
     munmap(mapping_.data(), mapping_.size());
 }
 

@@ -172,7 +172,8 @@ void Process::sleep(std::span<const int> fds, Time deadline) {
     spend();
     std::array<std::shared_ptr<File>, 4> storage;
     for (std::size_t index = 0; index < fds.size(); ++index) {
-        if ((storage.at(index) = file(fds[index]))->readable()) return;
+        storage.at(index) = file(fds[index]);
+        if (storage.at(index)->readable()) return;
     }
     const auto watched = std::span(storage).first(fds.size());
     for (const auto& one : watched) one->sleepers.push_back(&running());
