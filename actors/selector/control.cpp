@@ -20,9 +20,9 @@ std::vector<Port> control_ports(const Card& card) {
     return ports;
 }
 
-std::vector<Pairing> plan_control(Plan& plan) {
+std::vector<Pairing> plan_control(RouteDraft& plan) {
     // Why a port carries no control traffic is of interest only when none does.
-    Plan trial{.cards = plan.cards};
+    RouteDraft trial{.cards = plan.cards};
     std::vector<Pairing> pairings = pair_ports(trial, {"control", "", use_control});
     if (pairings.empty()) {
         for (Rejection& rejection : trial.rejected) plan.reject(std::move(rejection));

@@ -2,7 +2,7 @@
 
 namespace shunt::actors {
 
-void plan_ofi(Plan& plan) {
+void plan_ofi(RouteDraft& plan) {
     constexpr double psm_latency_us = 1.2;
     // Contexts are scarce, so none is spent inside a host.
     if (plan.same_host()) return;

@@ -93,7 +93,7 @@ std::uint64_t payload_rate(const Port& port) {
 
 }  // namespace
 
-std::vector<Pairing> pair_ports(Plan& plan, const PortNeeds& needs) {
+std::vector<Pairing> pair_ports(RouteDraft& plan, const PortNeeds& needs) {
     const Both<std::vector<UsablePort>> usable = usable_ports(plan, needs);
     std::vector<Pairing> pairings;
     if (usable[0].empty() || usable[1].empty()) return pairings;

@@ -16,10 +16,10 @@ struct PortNeeds {
 };
 
 /// The usable ports of each end. Rejects the others.
-Both<std::vector<UsablePort>> usable_ports(Plan& plan, const PortNeeds& needs);
+Both<std::vector<UsablePort>> usable_ports(RouteDraft& plan, const PortNeeds& needs);
 
 /// Every pairing of usable ports that may work. Rejects each port that is left without one.
-std::vector<Pairing> pair_ports(Plan& plan, const PortNeeds& needs);
+std::vector<Pairing> pair_ports(RouteDraft& plan, const PortNeeds& needs);
 
 /// A candidate with the rates and the latency that its ports allow.
 Candidate candidate_over(std::string_view transport, const Pairing& pairing, double latency_us);
@@ -29,7 +29,7 @@ Candidate candidate_over(std::string_view transport, const Pairing& pairing, dou
 class PortRejections {
 public:
     void add(std::size_t end, const runtime::Port& port, Obstacle obstacle);
-    void report(Plan& plan, std::string_view transport) const;
+    void report(RouteDraft& plan, std::string_view transport) const;
 
 private:
     Both<std::vector<std::pair<std::string_view, Obstacle>>> obstacles_;

@@ -15,7 +15,7 @@ const TransportCard* find_transport(const Card& card, std::string_view name) {
     return found == card.transports.end() ? nullptr : &*found;
 }
 
-std::string Plan::name(std::size_t end) const {
+std::string RouteDraft::name(std::size_t end) const {
     if (cards[0]->rank >= 0 && cards[0]->rank != cards[1]->rank) {
         return fmt::format("rank {}", cards[end]->rank);
     }
@@ -23,12 +23,12 @@ std::string Plan::name(std::size_t end) const {
     return fmt::format("endpoint {:04x} on {}", cards[end]->id & 0xffff, cards[end]->host_name);
 }
 
-void Plan::reject(Rejection rejection) {
+void RouteDraft::reject(Rejection rejection) {
     constexpr std::size_t max_rejections = 128;
     if (rejected.size() < max_rejections) rejected.push_back(std::move(rejection));
 }
 
-std::optional<Obstacle> Plan::forbidden(const Network& network) const {
+std::optional<Obstacle> RouteDraft::forbidden(const Network& network) const {
     const Both<const NetworkRule*> rules{cards[0]->policy.against(network),
                                          cards[1]->policy.against(network)};
     const std::size_t end = rules[0] != nullptr ? 0 : 1;
@@ -42,7 +42,7 @@ std::optional<Obstacle> Plan::forbidden(const Network& network) const {
                    : fmt::format("take it out of {}", rule->source.option)};
 }
 
-bool Plan::require(std::string_view transport) {
+bool RouteDraft::require(std::string_view transport) {
     Both<std::string_view> why{};
     for (std::size_t end = 0; end < 2; ++end) {
         const TransportCard* card = find_transport(*cards[end], transport);
@@ -57,7 +57,7 @@ bool Plan::require(std::string_view transport) {
     return false;
 }
 
-bool Plan::require(const Network& network) {
+bool RouteDraft::require(const Network& network) {
     const std::optional<Obstacle> obstacle = forbidden(network);
     if (!obstacle) return require(network.transport);
     reject({.transport = std::string(network.transport),

@@ -54,7 +54,7 @@ struct Obstacle {
     bool operator==(const Obstacle&) const = default;
 };
 
-struct Plan {
+struct RouteDraft {
     Both<const Card*> cards{};
     std::vector<Candidate> candidates{};
     /// As the first end sees them.
@@ -76,14 +76,14 @@ struct Plan {
 const TransportCard* find_transport(const Card& card, std::string_view name);
 
 /// Each adds its transport's candidates and rejections.
-void plan_shm(Plan& plan);
-void plan_own_transports(Plan& plan);
-void plan_tcp(Plan& plan);
-void plan_verbs(Plan& plan);
-void plan_ofi(Plan& plan);
+void plan_shm(RouteDraft& plan);
+void plan_own_transports(RouteDraft& plan);
+void plan_tcp(RouteDraft& plan);
+void plan_verbs(RouteDraft& plan);
+void plan_ofi(RouteDraft& plan);
 
 /// The ways for control traffic between two hosts, the best first.
-std::vector<Pairing> plan_control(Plan& plan);
+std::vector<Pairing> plan_control(RouteDraft& plan);
 
 /// Why the handshake cannot serve the port, if it cannot.
 std::optional<Obstacle> handshake_obstacle(std::string_view handshake, const runtime::Port& port);

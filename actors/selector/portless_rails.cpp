@@ -13,7 +13,7 @@ namespace {
 
 constexpr double shm_latency_us = 0.2, shm_gbps = 100;
 
-bool require_one_host(Plan& plan, std::string_view transport) {
+bool require_one_host(RouteDraft& plan, std::string_view transport) {
     if (plan.same_host()) return true;
     plan.reject(
         {.transport = std::string(transport),
@@ -23,7 +23,7 @@ bool require_one_host(Plan& plan, std::string_view transport) {
 
 double believable_gbps(double claimed) { return claimed > 1e-6 && claimed < 1e6 ? claimed : 1; }
 
-void plan_own(Plan& plan, const TransportCard& own) {
+void plan_own(RouteDraft& plan, const TransportCard& own) {
     const std::string word = lower_case(own.name);
     if (!plan.require(own.name)) return;
     const TransportCard& other = *find_transport(*plan.cards[1], own.name);
@@ -48,13 +48,13 @@ bool is_own(const TransportCard& card) {
 
 }  // namespace
 
-void plan_shm(Plan& plan) {
+void plan_shm(RouteDraft& plan) {
     if (!require_one_host(plan, "shm") || !plan.require(Network{"shm", "shm", "shm"})) return;
     plan.candidates.push_back(
         {.transport = "shm", .payload_gbps = shm_gbps, .latency_us = shm_latency_us});
 }
 
-void plan_own_transports(Plan& plan) {
+void plan_own_transports(RouteDraft& plan) {
     for (const TransportCard& card : plan.cards[0]->transports) {
         if (is_own(card) && find_transport(*plan.cards[0], card.name) == &card)
             plan_own(plan, card);

@@ -78,7 +78,7 @@ void rank_candidates(std::vector<Candidate>& candidates) {
     candidates = std::move(kept);
 }
 
-void reject_failed(Plan& plan, const View& view) {
+void reject_failed(RouteDraft& plan, const View& view) {
     std::erase_if(plan.candidates, [&](const Candidate& rail) {
         const RailFailure* failure = view.failure_of(rail);
         if (failure == nullptr) return false;
@@ -90,7 +90,7 @@ void reject_failed(Plan& plan, const View& view) {
     });
 }
 
-void gather_candidates(Plan& plan, const View& view) {
+void gather_candidates(RouteDraft& plan, const View& view) {
     plan_shm(plan);
     const bool has_shm = !plan.candidates.empty() && view.failure_of(plan.candidates[0]) == nullptr;
     plan_own_transports(plan);
@@ -112,7 +112,7 @@ bool joins(const Candidate& rail, const std::vector<const Candidate*>& used) {
            });
 }
 
-void choose_rails(const Plan& plan, const View& view, Route& route) {
+void choose_rails(const RouteDraft& plan, const View& view, Route& route) {
     std::vector<const Candidate*> used;
     for (const Candidate& rail : plan.candidates) {
         if (joins(rail, used)) {
@@ -130,7 +130,7 @@ void choose_rails(const Plan& plan, const View& view, Route& route) {
     for (RailInfo& rail : route.rails) rail.share = rail.payload_gbps / total_gbps;
 }
 
-RailInfo choose_control(Plan& plan, const View& view) {
+RailInfo choose_control(RouteDraft& plan, const View& view) {
     if (plan.same_host()) return {.transport = "unix"};
     for (const Pairing& pairing : plan_control(plan)) {
         const Candidate channel{.transport = "tcp", .pairing = pairing};
@@ -148,7 +148,7 @@ Route select_route(const Card& local, const Card& remote, std::span<const RailFa
                 .rails = {{.transport = "self", .payload_gbps = copy_gbps, .share = 1}}};
     }
     const bool leads = std::tie(local.rank, local.id) < std::tie(remote.rank, remote.id);
-    Plan plan{.cards = {leads ? &local : &remote, leads ? &remote : &local}};
+    RouteDraft plan{.cards = {leads ? &local : &remote, leads ? &remote : &local}};
     const View view(leads ? 0 : 1, failures);
 
     Route route;

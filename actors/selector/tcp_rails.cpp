@@ -10,7 +10,7 @@ constexpr double tcp_latency_us = 20, loopback_latency_us = 10, loopback_gbps = 
 /// IPv4 and TCP with timestamps inside the MTU; Ethernet's frame and gap outside it.
 constexpr double header_bytes = 52, framing_bytes = 38;
 
-void plan_loopback(Plan& plan) {
+void plan_loopback(RouteDraft& plan) {
     static const runtime::Port loopback{.name = "lo"};
     if (!plan.require(Network{"", "tcp", "tcp"})) return;
     const runtime::Ip ip = runtime::Ip::loopback();
@@ -22,7 +22,7 @@ void plan_loopback(Plan& plan) {
 
 }  // namespace
 
-void plan_tcp(Plan& plan) {
+void plan_tcp(RouteDraft& plan) {
     if (plan.same_host()) return plan_loopback(plan);
     for (const Pairing& pairing : pair_ports(plan, {"tcp", "tcp", use_tcp})) {
         Candidate rail = candidate_over("tcp", pairing, tcp_latency_us);

@@ -19,7 +19,7 @@ bool holds(const Card& card, const runtime::Ip& ip) {
     });
 }
 
-std::optional<Obstacle> policy_obstacle(const Plan& plan, std::size_t end, const Port& port,
+std::optional<Obstacle> policy_obstacle(const RouteDraft& plan, std::size_t end, const Port& port,
                                         const PortNeeds& needs) {
     if (needs.use != use_control) {
         auto obstacle = plan.forbidden({port.type, needs.qualifier, needs.transport});
@@ -32,8 +32,8 @@ std::optional<Obstacle> policy_obstacle(const Plan& plan, std::size_t end, const
                                : fmt::format("take it out of {}", rule->source.option)};
 }
 
-std::optional<Obstacle> obstacle_of(const Plan& plan, std::size_t end, const UsablePort& usable,
-                                    const PortNeeds& needs) {
+std::optional<Obstacle> obstacle_of(const RouteDraft& plan, std::size_t end,
+                                    const UsablePort& usable, const PortNeeds& needs) {
     const Port& port = *usable.port;
     if (port.host_only) return Obstacle{"is a bridge that does not lead out of its host"};
     if (auto obstacle = policy_obstacle(plan, end, port, needs)) return obstacle;
@@ -55,7 +55,7 @@ std::optional<Obstacle> obstacle_of(const Plan& plan, std::size_t end, const Usa
 }
 
 /// Whether an option asks for the transport by name.
-bool is_named(const Plan& plan, const PortNeeds& needs) {
+bool is_named(const RouteDraft& plan, const PortNeeds& needs) {
     for (const Card* card : plan.cards) {
         for (const NetworkRule& rule : card->policy.networks) {
             for (const NetworkPattern& pattern : rule.patterns) {
@@ -69,7 +69,7 @@ bool is_named(const Plan& plan, const PortNeeds& needs) {
 }
 
 /// Whether both ends have the device. Hosts without one are told so only if they could expect it.
-bool require_device(Plan& plan, const PortNeeds& needs) {
+bool require_device(RouteDraft& plan, const PortNeeds& needs) {
     Both<bool> has{};
     for (std::size_t end = 0; end < 2; ++end) {
         const std::vector<Port>& ports = plan.cards[end]->ports;
@@ -102,7 +102,7 @@ void PortRejections::add(std::size_t end, const Port& port, Obstacle obstacle) {
     }
 }
 
-void PortRejections::report(Plan& plan, std::string_view transport) const {
+void PortRejections::report(RouteDraft& plan, std::string_view transport) const {
     for (std::size_t end = 0; end < 2; ++end) {
         for (const auto& entry : obstacles_[end]) {
             const bool both = std::ranges::count(obstacles_[1 - end], entry) != 0;
@@ -118,7 +118,7 @@ void PortRejections::report(Plan& plan, std::string_view transport) const {
     }
 }
 
-Both<std::vector<UsablePort>> usable_ports(Plan& plan, const PortNeeds& needs) {
+Both<std::vector<UsablePort>> usable_ports(RouteDraft& plan, const PortNeeds& needs) {
     Both<std::vector<UsablePort>> usable;
     if (!require_device(plan, needs)) return usable;
     if (needs.use != use_control && !plan.require(needs.transport)) return usable;

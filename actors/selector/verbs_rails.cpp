@@ -27,7 +27,7 @@ bool needs_xrc(const Card& card, const Port& port) {
 }
 
 /// The handshakes that both policies allow, in the order to try them.
-std::vector<std::string_view> handshake_order(const Plan& plan, const Pairing& pairing) {
+std::vector<std::string_view> handshake_order(const RouteDraft& plan, const Pairing& pairing) {
     std::vector<std::string_view> order(all_handshakes.begin(), all_handshakes.end());
     if (needs_xrc(*plan.cards[0], *pairing.ports[0]) ||
         needs_xrc(*plan.cards[1], *pairing.ports[1])) {
@@ -49,7 +49,8 @@ Rejection rejection_of(const Pairing& pairing, std::string reason, std::string r
             std::move(reason), std::move(remedy),      std::string(handshake)};
 }
 
-std::optional<Rejection> decline(const Plan& plan, const Pairing& pairing, std::string_view name) {
+std::optional<Rejection> decline(const RouteDraft& plan, const Pairing& pairing,
+                                 std::string_view name) {
     const Both<std::optional<Obstacle>> found{handshake_obstacle(name, *pairing.ports[0]),
                                               handshake_obstacle(name, *pairing.ports[1])};
     const std::size_t end = found[0] ? 0 : 1;
@@ -66,7 +67,7 @@ std::optional<Rejection> decline(const Plan& plan, const Pairing& pairing, std::
                         "give both an address on one subnet, or use --handshake cm", name);
 }
 
-std::optional<std::string_view> choose_handshake(Plan& plan, const Pairing& pairing) {
+std::optional<std::string_view> choose_handshake(RouteDraft& plan, const Pairing& pairing) {
     const std::vector<std::string_view> order = handshake_order(plan, pairing);
     if (order.empty()) {
         plan.reject(
@@ -84,7 +85,7 @@ std::optional<std::string_view> choose_handshake(Plan& plan, const Pairing& pair
     return std::nullopt;
 }
 
-void negotiate_rate(const Plan& plan, Candidate& rail) {
+void negotiate_rate(const RouteDraft& plan, Candidate& rail) {
     const double link = rail.gbps[0] > 0 ? rail.gbps[0] : rail.payload_gbps;
     if (!plan.cards[0]->policy.negotiate_rate || !plan.cards[1]->policy.negotiate_rate) {
         for (std::size_t end = 0; end < 2; ++end) {
@@ -118,7 +119,7 @@ std::optional<Obstacle> handshake_obstacle(std::string_view handshake, const Por
     return std::nullopt;
 }
 
-void plan_verbs(Plan& plan) {
+void plan_verbs(RouteDraft& plan) {
     const auto has_verbs = [](const Port& port) { return !port.verbs.empty(); };
     for (const Pairing& pairing :
          pair_ports(plan, {"verbs", "verbs", use_verbs, has_verbs, "RDMA device"})) {
