@@ -17,7 +17,7 @@ Core::Core(std::shared_ptr<runtime::Platform> its_platform, actors::Charter char
       driver(*platform, engine, thread_safe),
       peer_timeout_(charter.settings.peer_timeout),
       plain_(!thread_safe) {
-    control_.emplace(*platform, bridge, log, std::move(charter));
+    control_ = std::make_shared<actors::ControlPlane>(*platform, bridge, log, std::move(charter));
     exit_hook_ = platform->at_exit([this] {
         if (driver.drain(runtime::after(platform->now(), peer_timeout_))) return;
         log.write(runtime::LogLevel::error,
@@ -27,9 +27,10 @@ Core::Core(std::shared_ptr<runtime::Platform> its_platform, actors::Charter char
 
 Core::~Core() = default;
 
-actors::ControlPlane& Core::control() {
+std::shared_ptr<actors::ControlPlane> Core::control() {
+    const Driver::Inside inside(driver);
     if (closing_) throw Error(Errc::closed, "the endpoint is closed");
-    return *control_;
+    return control_;
 }
 
 Status Core::close() {

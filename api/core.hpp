@@ -31,8 +31,9 @@ public:
         }
     }
 
-    /// The control plane. Throws `Error` once the endpoint is closed.
-    actors::ControlPlane& control();
+    /// The control plane, which lasts for the call even if another thread closes the endpoint.
+    /// Throws `Error` once it is closed.
+    std::shared_ptr<actors::ControlPlane> control();
 
     /// Starts the task in the next progress. What it throws leaves through the wait or `progress()`
     /// that was running it.
@@ -67,7 +68,7 @@ private:
     std::atomic<bool> closing_{false};
     /// Changed only inside the gate.
     std::list<Spawned> spawned_;
-    std::optional<actors::ControlPlane> control_;
+    std::shared_ptr<actors::ControlPlane> control_;
     std::unique_ptr<runtime::Handle> exit_hook_;
 };
 

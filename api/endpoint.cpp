@@ -40,16 +40,16 @@ int Endpoint::fd() { return core_->driver.event_loop_fd(); }
 
 bool Endpoint::prepare_wait() { return core_->driver.prepare_wait(); }
 
-Address Endpoint::address() { return Address(core_->control().invitation().pack()); }
+Address Endpoint::address() { return Address(core_->control()->invitation().pack()); }
 
 Peer Endpoint::connect(const Address& address) {
-    return core_->control().connect(*actors::Invitation::unpack(address.packed()));
+    return core_->control()->connect(*actors::Invitation::unpack(address.packed()));
 }
 
 void Endpoint::disconnect(Peer peer) {
     if (peer == rank())
         throw Error(Errc::invalid_peer, "an endpoint cannot disconnect from itself; call close()");
-    core_->control().forget(peer);
+    core_->control()->forget(peer);
     const Driver::Inside inside(core_->driver);
     session_of(core_->engine, peer).start_parting();
     inside->flush();

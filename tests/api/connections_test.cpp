@@ -42,6 +42,24 @@ TEST_CASE("a client that disconnects and reconnects is a new peer") {
         CHECK(thrown_by([&] { pair.client.disconnect(bad); }) == Errc::invalid_peer);
 }
 
+TEST_CASE("a server forgets clients that left long ago, but not their messages") {
+    Pair pair(over("shm"));
+    auto& [client, server, to_server, to_client] = pair;
+    const Peer first = to_client;
+    REQUIRE(client.send(to_server, 5, pattern(100, 1)).wait().ok());
+    for (int round = 0; round < 300; ++round) {
+        client.disconnect(to_server);
+        REQUIRE(server.recv(to_client, 1, Bytes{}).wait().error == Errc::peer_left);
+        to_server = client.connect(server.address());
+        to_client = greet(client, to_server, server);
+    }
+    const Status status = server.send(first, 1, ConstBytes{}).wait();
+    CHECK(status.error == Errc::peer_left);
+    CHECK_THAT(status.message(), Catch::Contains("long ago"));
+    Buffer got;
+    CHECK((server.recv(first, 5, got).wait().ok() && same(got, pattern(100, 1))));
+}
+
 TEST_CASE("endpoints that all connect to each other at once get one number for each") {
     const Options options = over(GENERATE("shm", "tcp"));
     GENERATE(range(0, 5));
