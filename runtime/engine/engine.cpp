@@ -97,7 +97,7 @@ bool Engine::arm() {
     if (!work_.watched.empty() && next_tick_ == never)
         next_tick_ = work_.platform.now() + tick_interval;
     hurry_chores();
-    return work_.poller.arm();
+    return work_.poller.arm() && work_.dirty.empty();
 }
 
 Time Engine::next_deadline() const {

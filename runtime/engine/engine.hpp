@@ -108,6 +108,8 @@ public:
     /// Fails whatever is left. Returns what stayed unacknowledged.
     Status finish_closing();
     bool closed() const { return closed_; }
+    /// By peer. Null for one that was never named or met.
+    const std::vector<std::unique_ptr<Session>>& sessions() const { return sessions_; }
 
     Operations& operations() { return work_.operations; }
     Journal& journal() { return work_.journal; }

@@ -12,7 +12,8 @@ using namespace std::chrono_literals;
 constexpr std::size_t hot_stream_limit = 2;
 /// So few rings cost less to poll than one doorbell costs to ring.
 constexpr std::size_t always_hot_rings = 16;
-constexpr Duration check_interval = 25us, cooling_interval = 1ms;
+/// With every lane hot, the kernel can only have a command, or news of a death.
+constexpr Duration check_interval = 25us, command_interval = 200us, cooling_interval = 1ms;
 constexpr std::uint64_t signal_token = 0;
 
 bool is_stream(const Lane& lane) { return !lane.rail->traits().lossless; }
@@ -25,11 +26,13 @@ LanePoller::LanePoller(Platform& platform, int signal)
 }
 
 void LanePoller::add(Lane& lane) {
+    ++lanes_;
     if (lane.rail->fd() >= 0) watch(lane);
     heat(lane);
 }
 
 void LanePoller::watch(Lane& lane) {
+    lane.unwatched = false;
     const std::error_code error =
         platform_.watch(poller_.get(), lane.rail->fd(), std::bit_cast<std::uint64_t>(&lane),
                         is_stream(lane) && lane.waits_for_room);
@@ -40,7 +43,8 @@ void LanePoller::watch(Lane& lane) {
 }
 
 void LanePoller::remove(Lane& lane) {
-    if (lane.rail->fd() >= 0) platform_.unwatch(poller_.get(), lane.rail->fd());
+    --lanes_;
+    if (lane.rail->fd() >= 0 && !lane.unwatched) platform_.unwatch(poller_.get(), lane.rail->fd());
     if (std::erase(hot_, &lane) != 0 && is_stream(lane)) --hot_streams_;
 }
 
@@ -65,7 +69,9 @@ bool LanePoller::cool(Lane& lane) {
         return false;
     }
     lane.hot = false;
+    lane.busy_spells = 0;
     if (is_stream(lane)) --hot_streams_;
+    if (lane.unwatched) watch(lane);
     return true;
 }
 
@@ -86,7 +92,7 @@ void LanePoller::review(Lane& lane) {
 LanePoller::Checked LanePoller::check_descriptors(Time now) {
     Checked checked;
     if (now < next_check_ && polls_between_checks() > 1) return checked;
-    next_check_ = now + check_interval;
+    next_check_ = now + (hot_.size() < lanes_ ? check_interval : command_interval);
 
     std::array<Readiness, 32> ready;
     for (const Readiness& event : std::span(ready).first(platform_.poll(poller_.get(), ready))) {
@@ -123,6 +129,13 @@ void LanePoller::cool_idle_lanes() {
     const bool many_rings = hot_.size() - hot_streams_ > always_hot_rings;
     std::erase_if(hot_, [&](Lane* lane) {
         const bool idle = !std::exchange(lane->recently_active, false);
+        // The kernel tells its pollers of every packet, which is wasted on a socket that we keep
+        // reading.
+        lane->busy_spells = idle ? 0 : lane->busy_spells + 1;
+        if (lane->busy_spells > 2 && is_stream(*lane) && !lane->waits_for_room &&
+            !std::exchange(lane->unwatched, true)) {
+            platform_.unwatch(poller_.get(), lane->rail->fd());
+        }
         return idle && (many_rings || is_stream(*lane)) && cool(*lane);
     });
 }

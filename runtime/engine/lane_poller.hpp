@@ -56,7 +56,7 @@ private:
     void cool_idle_lanes();
 
     std::vector<Lane*> hot_;
-    std::size_t hot_streams_ = 0;
+    std::size_t lanes_ = 0, hot_streams_ = 0;
     /// Streams that are not hot have had news lately, so the kernel is asked on every poll.
     bool kernel_busy_ = false, kernel_was_busy_ = false;
     Time next_check_{}, next_cooling_{};

@@ -14,8 +14,8 @@ constexpr std::size_t eager_limit = 8 << 10;
 constexpr std::uint32_t poll_batch = 64;
 
 // Stores leave a core in order, so a burst would wait for each line in turn. The sender asks for
-// its lines ahead, all at once. The receiver looks only a little ahead, or it would take them back.
-constexpr std::uint32_t slots_claimed_ahead = 32, slots_read_ahead = 3;
+// its lines ahead, all at once. The receiver does not look ahead, or it would take them back.
+constexpr std::uint32_t slots_claimed_ahead = 32;
 
 // The receiver tells the sender of its progress this often. A sender that finds no room has
 // posted more than either, so it always hears.
@@ -132,7 +132,8 @@ std::size_t ShmRail::post_fragment(Header header, ConstBytes payload) {
 }
 
 void ShmRail::flush() {
-    if (std::exchange(flushed_, posted_) == posted_) return;
+    if (flushed_ == posted_) return;
+    bursty_ = posted_ - std::exchange(flushed_, posted_) > 1;
     std::atomic_thread_fence(std::memory_order_seq_cst);
     if (out_.receiver_asleep.load(std::memory_order_relaxed) != 0) wake(out_.receiver_asleep);
 }
@@ -166,14 +167,17 @@ std::size_t ShmRail::poll() {
     const std::uint32_t batch = std::exchange(batch_, poll_batch);
     // It is also likely to be answered. The answer's line can be on its way while the program
     // works.
-    if (batch == 1) prefetch_for_write(&next_slot());
+    if (batch == 1) {
+        if (!bursty_ && read_ - std::exchange(spell_began_, read_) == 1)
+            prefetch_for_write(&next_slot());
+    }
     std::uint32_t frames = 0;
     for (; frames < batch; ++frames) {
         const ShmRing::Slot& slot = in_.slot(read_);
         if (slot.stamp.load(std::memory_order_acquire) != read_ + 1) break;
         const auto header = std::bit_cast<Header>(slot.header);
         ++read_;
-        if (batch > 1) prefetch_for_read(&in_.slot(read_ + slots_read_ahead - 1));
+
         if (header.length <= ShmRing::inline_bytes) [[likely]] {
             sink_->on_frame(header, slot.payload.data());
         } else {

@@ -50,6 +50,9 @@ private:
     std::uint32_t data_taken_ = 0, data_freed_ = 0, data_offset_ = 0;
     std::array<std::uint32_t, ShmRing::slot_count> data_taken_after_{};
     bool hung_up_ = false;
+    /// Whether the last flush had several frames, and where reading last resumed after a pause.
+    bool bursty_ = false;
+    std::uint32_t spell_began_ = 0;
 
     Platform& platform_;
     std::unique_ptr<Stream> doorbell_;

@@ -46,7 +46,8 @@ struct Lane final : FrameSink {
     std::uint64_t payload_bytes = 0;
 
     // For the engine's polling.
-    bool hot = false, recently_active = false, waits_for_room = false;
+    bool hot = false, recently_active = false, waits_for_room = false, unwatched = false;
+    unsigned busy_spells = 0;
 
     RailId id;
     RailInfo info;

@@ -65,6 +65,7 @@ public:
     Peer peer() const { return peer_; }
     bool usable() const { return !parting_ && !ended_; }
     bool ended() const { return ended_; }
+    std::size_t credit_window() const { return credit_window_; }
     /// Whether any envelope has gone either way.
     bool was_used() const { return next_sequence_ > 1 || expected_ > 1; }
     const Failure& failure() const { return failure_; }

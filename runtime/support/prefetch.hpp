@@ -2,8 +2,6 @@
 
 namespace shunt::runtime {
 
-inline void prefetch_for_read(const void* line) { __builtin_prefetch(line, 0); }
-
 /// Starts to take the cache line from other cores, so that a later store need not wait for it.
 inline void prefetch_for_write(const void* line) {
 #ifdef __x86_64__

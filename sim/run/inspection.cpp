@@ -14,12 +14,6 @@ namespace {
 
 constexpr std::size_t most_named = 4;
 
-detail::Core& core_of(const Endpoint& endpoint) {
-    // A standard-layout object and its first member are pointer-interconvertible.
-    static_assert(std::is_standard_layout_v<Endpoint> && sizeof(Endpoint) == sizeof(void*));
-    return *reinterpret_cast<detail::Core* const&>(endpoint);
-}
-
 runtime::Engine& engine_of(const Endpoint& endpoint) { return core_of(endpoint).engine; }
 
 std::string describe(const Operation& operation) {
@@ -70,5 +64,15 @@ std::optional<Event> take_event(Endpoint& endpoint) {
 }
 
 Stats peek_stats(const Endpoint& endpoint) { return engine_of(endpoint).stats(); }
+
+Usage usage_of(const Endpoint& endpoint) {
+    Usage usage;
+    for (const auto& session : engine_of(endpoint).sessions()) {
+        if (!session || !session->was_used()) continue;
+        ++usage.peers;
+        usage.credit_bytes += session->credit_window();
+    }
+    return usage;
+}
 
 }  // namespace shunt::sim

@@ -3,6 +3,8 @@
 #include "shunt/endpoint.hpp"
 
 /// A look inside an endpoint that the public API does not give. Looking costs no virtual time.
+#include "sim/run/verdict.hpp"
+
 namespace shunt::sim {
 
 /// Its unfinished requests, in words. Empty if there are none.
@@ -18,5 +20,8 @@ Status close_without_callbacks(Endpoint& endpoint);
 std::optional<Event> take_event(Endpoint& endpoint);
 
 Stats peek_stats(const Endpoint& endpoint);
+
+/// Without its offers.
+Usage usage_of(const Endpoint& endpoint);
 
 }  // namespace shunt::sim

@@ -95,8 +95,9 @@ void Run::live(Peer rank) {
     }
     process.on_killed_sleep = nullptr;
     if (!process.killed()) last_return_ = kernel_.scheduler.now();
-    if (const Status status = close_without_callbacks(*self); !status.ok() && !process.killed())
-        kernel_.on_log(rank, fmt::format("rank {}: {}", rank, status.message()));
+    if (const Status status = close_without_callbacks(*self); !status.ok() && !process.killed()) {
+        recorder_.warn(fmt::format("rank {}: {}", rank, status.message()));
+    }
     endpoints_[rank] = nullptr;
     if (process.killed()) return;
 
@@ -124,7 +125,9 @@ void Run::collect(Peer rank, Endpoint& endpoint) {
     while (const std::optional<Event> event = take_event(endpoint)) recorder_.event(rank, *event);
     const Stats stats = peek_stats(endpoint);
     recorder_.add(stats);
-    judge_endpoint(rank, cluster_.ranks(), stats, recorder_);
+    Usage usage = usage_of(endpoint);
+    usage.offers = traffic_ ? traffic_->most_pending_sends_to(rank) : stats.messages_received;
+    judge_endpoint(rank, usage, stats, recorder_);
 }
 
 /// Blocks until every rank has joined, or one has failed to.
@@ -139,6 +142,7 @@ void Run::meet(bool joined) {
 
 void Run::start_traffic() {
     recorder_.start();
+    last_ending_ = kernel_.scheduler.now();
     for (const Fault& fault : cluster_.faults) faults_.schedule(fault);
     chaos_.start(traffic_ ? traffic_->messages() : 0);
 }
@@ -158,6 +162,12 @@ void Run::watch() {
         if (std::exchange(progress_, progress) != progress || faults_.healing() ||
             traffic_->paused_until() > recorder_.elapsed())
             last_progress_ = now;
+        // Packets that move for ever, with no request ending, are a livelock.
+        if (std::exchange(ended_, traffic_->progress()) != traffic_->progress() ||
+            faults_.healing() || traffic_->paused_until() > recorder_.elapsed())
+            last_ending_ = now;
+        if (now - last_ending_ > options_.time_limit)
+            return report_stuck("no request has ended for " + format_duration(now - last_ending_));
         if ((now - last_progress_ - stuck_margin) / 2 > settings_.peer_timeout)
             report_stuck("nothing has moved for " + format_duration(now - last_progress_));
     }

@@ -52,7 +52,8 @@ private:
     /// Every rank below it has ended or was killed.
     std::size_t first_running_ = 0;
     bool join_failed_ = false, stuck_ = false;
-    std::uint64_t progress_ = 0;
+    Time last_ending_{};
+    std::uint64_t ended_ = 0, progress_ = 0;
     Time last_progress_{}, last_return_{};
 };
 

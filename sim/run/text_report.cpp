@@ -5,6 +5,8 @@
 #include "runtime/support/quantity.hpp"
 #include "shunt/sim/result.hpp"
 
+#include "sim/report/repeats.hpp"
+
 namespace shunt::sim {
 
 using runtime::format_duration;
@@ -20,12 +22,7 @@ std::string timeline(const Result& result) {
     std::uint64_t left_out = result.moments_left_out;
     for (const Result::Moment& moment : result.timeline) {
         if (moment.kind == "peer_left") continue;
-        // The runtime logs most of its events too.
-        const auto repeats = [&](const Result::Moment& other) {
-            return other.kind != "log" && other.rank == moment.rank &&
-                   moment.text.ends_with(other.text);
-        };
-        if (moment.kind == "log" && std::ranges::any_of(result.timeline, repeats)) continue;
+        if (repeats_an_event(result, moment)) continue;
         if (moment.kind == "route_ready" && ++routes > most_routine_moments) {
             ++left_out;
             continue;

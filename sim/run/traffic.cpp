@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cstring>
+
 #include <numeric>
 
 #include "actors/selector/words.hpp"
@@ -72,7 +74,7 @@ void TrafficProgram::add_lanes(const Traffic& traffic, Tag tag) {
                 traffic.pattern == Pattern::halo
                     ? 1
                     : std::min(traffic.count, std::max<std::uint64_t>(fitting, 2));
-            buffer_bytes_ += 2 * window * traffic.size_bytes + bytes_per_lane;
+            buffer_bytes_ += 3 * window * traffic.size_bytes + bytes_per_lane;
             if (buffer_bytes_ > memory_limit) {
                 actors::refuse(fmt::format(
                     "{}:{}: this traffic needs more than the simulator's {} "
@@ -129,8 +131,12 @@ Task<> TrafficProgram::send_all(Endpoint& self, Lane& lane) {
 }
 
 Task<> TrafficProgram::receive_all(Endpoint& self, Lane& lane) {
-    const Bytes buffer = make_buffer(lane.to, lane);
-    while (lane.ledger.receives < lane.traffic->count && lane.ledger.receive_error.ok()) {
+    // Each buffer rests during the other's request, so that a late write has time to show.
+    const std::array buffers{make_buffer(lane.to, lane), make_buffer(lane.to, lane)};
+    for (std::size_t turn = 0;
+         lane.ledger.receives < lane.traffic->count && lane.ledger.receive_error.ok(); ++turn) {
+        const Bytes buffer = buffers.at(turn % 2);
+        check_untouched(lane.to, buffer);
         const std::uint64_t place = lane.ledger.post_receive();
         Request receive = self.recv(lane.from, lane.tag, buffer);
         const Status status = co_await receive;
@@ -207,11 +213,21 @@ void TrafficProgram::run(Endpoint& self) {
     }
 }
 
+std::size_t TrafficProgram::most_pending_sends_to(Peer rank) const {
+    std::size_t count = 0;
+    for (const Lane* lane : ranks_[rank].incoming) count += std::max<std::size_t>(lane->window, 1);
+    return count;
+}
+
+void TrafficProgram::check_untouched(Peer rank, ConstBytes buffer) {
+    if (!buffer.empty() && (buffer.front() != poison ||
+                            std::memcmp(buffer.data(), buffer.data() + 1, buffer.size() - 1) != 0))
+        recorder_.fail(fmt::format("rank {}: a buffer was written after its request ended", rank));
+}
+
 void TrafficProgram::check_buffers(Peer rank) {
     for (const std::vector<std::byte>& buffer : std::exchange(ranks_[rank].buffers, {})) {
-        if (std::size_t(std::ranges::count(buffer, poison)) != buffer.size())
-            recorder_.fail(
-                fmt::format("rank {}: a buffer was written after its request ended", rank));
+        check_untouched(rank, buffer);
     }
 }
 

@@ -32,6 +32,7 @@ public:
     /// After the endpoint has closed: checks that nothing wrote to a buffer whose request had
     /// ended.
     void check_buffers(Peer rank);
+    std::size_t most_pending_sends_to(Peer rank) const;
     /// Adds the flows and the rounds to the result.
     void report() const;
 
@@ -59,6 +60,7 @@ private:
     Request pace(Endpoint& self, const Traffic& traffic, std::uint64_t message);
     void end_send(Lane& lane, std::uint64_t number, const Status& status, Bytes buffer);
     void end_receive(Lane& lane, std::uint64_t place, const Status& status, Bytes buffer);
+    void check_untouched(Peer rank, ConstBytes buffer);
     Task<> send_all(Endpoint& self, Lane& lane);
     Task<> receive_all(Endpoint& self, Lane& lane);
     Task<> lockstep(Endpoint& self, Tag tag);

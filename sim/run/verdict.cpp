@@ -9,10 +9,19 @@ namespace shunt::sim {
 
 namespace {
 
-/// For each peer. Both budgets are at most 8 MiB, which the last message may overstep.
-constexpr std::size_t replay_limit = 9 << 20, unexpected_limit = 9 << 20;
+/// For each peer. The last message, and control frames, may overstep the budget of 8 MiB.
+constexpr std::size_t replay_limit = 9 << 20;
 /// A send without credit still leaves its header with the receiver, outside that budget.
 constexpr std::size_t header_limit = 256;
+/// Beyond this, TCP itself may not get a message through within the peer timeout.
+constexpr double survivable_loss = 0.2;
+
+/// Whether messages can get through, however long it lasts.
+bool harmless(const Fault& fault) {
+    return fault.kind == FaultKind::slow || fault.kind == FaultKind::qp_error ||
+           fault.kind == FaultKind::drop_handshake ||
+           (fault.kind == FaultKind::loss && fault.probability <= survivable_loss);
+}
 
 class Excuses {
 public:
@@ -32,7 +41,7 @@ public:
         const bool had_route = !actors::select_route(cards[0], cards[1]).rails.empty();
         const std::array hosts{cluster_.host_of(one), cluster_.host_of(other)};
         for (const Fault* fault : lasting_) {
-            if (fault->kind == FaultKind::slow || fault->kind == FaultKind::qp_error) continue;
+            if (harmless(*fault)) continue;
             if (fault->rank == one || fault->rank == other || separates(*fault, hosts[0], hosts[1]))
                 return true;
             for (std::size_t end = 0; end < 2; ++end) {
@@ -99,16 +108,15 @@ void judge_traffic(const Cluster& cluster, const actors::Settings& settings,
     }
 }
 
-void judge_endpoint(Peer rank, int ranks, const Stats& stats, Recorder& recorder) {
+void judge_endpoint(Peer rank, const Usage& usage, const Stats& stats, Recorder& recorder) {
     if (stats.sends_dropped > 0) {
         recorder.fail(
             fmt::format("rank {} destroyed the requests of {} unfinished sends; wait for "
                         "each, or call then() or detach()",
                         rank, stats.sends_dropped));
     }
-    if (stats.replay_peak_bytes > replay_limit * ranks ||
-        stats.unexpected_peak_bytes >
-            unexpected_limit * ranks + header_limit * stats.messages_received) {
+    if (stats.replay_peak_bytes > replay_limit * usage.peers ||
+        stats.unexpected_peak_bytes > usage.credit_bytes + header_limit * usage.offers) {
         recorder.fail(fmt::format(
             "rank {} went over its budgets: it held {} for replay and {} of unexpected messages",
             rank, runtime::format_size(stats.replay_peak_bytes),

@@ -1,6 +1,8 @@
 // The platform tampers with frames, so that the real runtime misdelivers.
+#include "api/core.hpp"
 #include "runtime/rails/frame.hpp"
 #include "sim/run/run.hpp"
+#include "sim/run/verdict.hpp"
 #include "tests/sim/fixture.hpp"
 
 namespace shunt::sim {
@@ -91,6 +93,59 @@ TEST_CASE("a request that never ends fails the run, which says who waits for wha
     CHECK(mentions(result.failures, "the run is stuck"));
     CHECK(mentions(result.failures, "rank 0 waits for a send to rank 1"));
     CHECK(mentions(result.failures, "rank 1 waits for the rest of a message from rank 0"));
+}
+
+TEST_CASE("a descriptor that outlives its endpoint fails the run") {
+    const Result result = Simulation::from_text(cluster_text(2, 1)).run([](Endpoint& self) {
+        if (self.rank() == 1) core_of(self).platform->open_signal();
+    });
+    CHECK(result.failures.size() == 1);
+    CHECK(mentions(result.failures,
+                   "rank 1: after its endpoint was destroyed it still had 1 descriptors"));
+}
+
+TEST_CASE("a write to a buffer whose request has ended is found") {
+    const std::string text = cluster_text(2, 1) + stream_text("64B", 1);
+    const Cluster cluster = parse_cluster(text);
+    Kernel kernel(cluster, 1);
+    Recorder recorder(kernel);
+    recorder.start();
+    TrafficProgram traffic(cluster, recorder);
+    traffic.on_receive = [] {};
+    Endpoint* receiver = nullptr;
+    std::byte* buffer = nullptr;
+    check_passed(Simulation::from_text(text).run([&](Endpoint& self) {
+        if (self.rank() == 1) {
+            receiver = &self;
+        } else {
+            self.sleep_for(10ms).wait().check();
+            core_of(*receiver).engine.operations().for_each_pending([&](runtime::Operation& one) {
+                if (one.capacity == message_bytes) buffer = one.buffer;
+            });
+        }
+        traffic.run(self);
+    }));
+    REQUIRE(buffer != nullptr);
+    buffer[message_bytes - 1] = std::byte{0};
+    traffic.check_buffers(0);
+    CHECK(recorder.result.passed());
+    traffic.check_buffers(1);
+    CHECK(mentions(recorder.result.failures, "rank 1: a buffer was written after its request"));
+}
+
+TEST_CASE("a peak above a memory budget fails the run") {
+    const auto peak = GENERATE(&Stats::replay_peak_bytes, &Stats::unexpected_peak_bytes);
+    const Cluster cluster = parse_cluster(cluster_text(2, 1));
+    Kernel kernel(cluster, 1);
+    Recorder recorder(kernel);
+    const Usage usage{.peers = 1, .credit_bytes = 8 << 20};
+    Stats stats;
+    stats.*peak = 8 << 20;
+    judge_endpoint(0, usage, stats, recorder);
+    CHECK(recorder.result.passed());
+    stats.*peak = 10 << 20;
+    judge_endpoint(0, usage, stats, recorder);
+    CHECK(mentions(recorder.result.failures, "rank 0 went over its budgets"));
 }
 
 }  // namespace

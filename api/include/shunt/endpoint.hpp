@@ -182,6 +182,8 @@ public:
     void on_event(std::function<void(const Event&)> callback);
 
 private:
+    friend detail::Core& core_of(const Endpoint& endpoint) { return *endpoint.core_; }
+
     template <class T>
     static Task<> store(Task<T> task, std::optional<T>& result) {
         result.emplace(co_await std::move(task));
