@@ -8,11 +8,11 @@ namespace shunt::runtime {
 /// are touched only when they are used. After construction it belongs to the engine's thread.
 class ShmPool {
 public:
-    static constexpr std::size_t chunk_bytes = 32 << 10;
-    static constexpr std::size_t chunk_count = 32;
+    static constexpr std::size_t chunk_bytes = 128 << 10;
+    static constexpr std::size_t chunk_count = 24;
     static constexpr std::size_t total_bytes = chunk_bytes * chunk_count;
     /// A stalled peer can hold no more than this, so it cannot starve the others.
-    static constexpr std::size_t chunks_per_peer = 16;
+    static constexpr std::size_t chunks_per_peer = 12;
 
     /// A ring's count of consumed frames, which tells when the chunks lent to it are free.
     using Consumed = std::atomic<std::uint32_t>;

@@ -11,6 +11,7 @@ namespace {
 constexpr std::size_t line_bytes = 64;
 /// Also the size of a fragment that finds no room in the pool.
 constexpr std::size_t eager_limit = 8 << 10;
+constexpr std::size_t smallest_chunk = 32 << 10;
 constexpr std::uint32_t poll_batch = 64;
 
 // Stores leave a core in order, so a burst would wait for each line in turn. The sender asks for
@@ -116,7 +117,10 @@ std::size_t ShmRail::post_fragment(Header header, ConstBytes payload) {
         } while (!offset && reread_consumed());
     }
     if (offset) {
-        header.length = static_cast<std::uint32_t>(std::min(payload.size(), ShmPool::chunk_bytes));
+        // Long copies are quickest, but the receiver's last one overlaps nothing, so they shrink.
+        const std::size_t half = (payload.size() / 2) & ~(line_bytes - 1);
+        header.length = static_cast<std::uint32_t>(
+            std::min(payload.size(), std::clamp(half, smallest_chunk, ShmPool::chunk_bytes)));
         std::memcpy(pool.data() + *offset, payload.data(), header.length);
         next_slot().place = *offset | ShmRing::in_pool;
         publish(header);

@@ -33,8 +33,11 @@ public:
             bool moved = false, finished = false, due = false;
             {
                 const Inside inside(*this);
-                for (int polls = polls_per_turn_.load(std::memory_order_relaxed);
-                     polls > 0 && !finished && !due; --polls) {
+                int polls = polls_per_turn_.load(std::memory_order_relaxed);
+                // Other threads run between two turns on a crowded core, so a count of polls is no
+                // clock.
+                if (polls == 1 && idleness.yields > 0) engine_.hurry_chores();
+                for (; polls > 0 && !finished && !due; --polls) {
                     moved |= step();
                     finished = done();
                     due = callbacks == Callbacks::run && has_due();
