@@ -6,8 +6,8 @@ namespace shunt::runtime {
 
 namespace {
 
-/// With one lane, receipts only free the sender's memory, and can be rare.
-constexpr std::size_t lone_lane_receipt_bytes = 1 << 20;
+/// Receipts that nobody has asked for only free the sender's memory, and can be rare.
+constexpr std::size_t receipt_bytes = 1 << 20;
 
 Label label_of(const Header& header, Peer peer) {
     return {header.tag, peer,
@@ -55,8 +55,7 @@ inline void Session::on_frame(Lane& lane, const Header& header, const std::byte*
     if (!is_receipt) lane.read += header.frame_bytes();
     const bool striped = lanes_.size() > 1;
     if ((header.flags & flag_urgent) != 0 || (striped && header.kind == FrameKind::fragment) ||
-        lane.read - lane.read_receipted >=
-            (striped ? RateMeter::receipt_bytes : lone_lane_receipt_bytes)) {
+        lane.read - lane.read_receipted >= receipt_bytes) {
         lane.owes_receipt = true;
         mark_dirty();
     }
@@ -93,9 +92,12 @@ void Session::on_receipt(Lane& lane, const Header& header) {
     if (!lane.meter.timing()) return;
 
     const Time now = work_.platform.now();
-    lane.meter.on_receipt(
-        now, lane.receipted,
-        !lane.in_flight.empty() || lane.unreceipted() >= RateMeter::receipt_bytes);
+    const bool backlog = lane.in_flight.empty() && lane.unreceipted() >= RateMeter::backlog_bytes;
+    lane.meter.on_receipt(now, lane.receipted, backlog || !lane.in_flight.empty());
+    if (backlog) {
+        lane.wants_receipt = true;
+        mark_dirty();
+    }
     if (primary_ != nullptr) switch_primary(&quicker_lane(*primary_, lanes_, now));
 }
 

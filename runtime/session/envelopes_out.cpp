@@ -147,12 +147,11 @@ bool Session::write_log() {
 void Session::note_written(Lane& lane, std::size_t bytes, bool is_fragment) {
     if (lossless_) return;
     if (active_lanes_ > 1 && bytes >= RateMeter::sample_bytes && !lane.meter.timing()) {
-        // Timing needs a prompt receipt. A short write has to ask for one, so only a few do.
+        // Timing needs a prompt receipt. Envelopes have to ask for one, so only a few do.
         const Time now = work_.platform.now();
-        const bool prompt = is_fragment || bytes >= RateMeter::receipt_bytes;
-        if (prompt || lane.meter.wants_sample(now)) {
+        if (is_fragment || lane.meter.wants_sample(now)) {
             lane.meter.start(now, lane.written);
-            lane.wants_receipt |= !prompt;
+            lane.wants_receipt |= !is_fragment;
         }
     }
     lane.written += bytes;

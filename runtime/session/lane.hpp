@@ -40,6 +40,11 @@ struct Lane final : FrameSink {
         return info.port.empty() ? info.transport : info.transport + ' ' + info.port;
     }
     std::uint64_t unreceipted() const { return written - receipted; }
+    /// What is on its way from the oldest unreceipted fragment on.
+    std::uint64_t booked() const {
+        return in_flight.empty() ? 0
+                                 : written - in_flight.front().end + in_flight.front().range.length;
+    }
 
     Session& session;
     std::unique_ptr<Rail> rail;

@@ -8,15 +8,17 @@ namespace shunt::runtime {
 /// Without recent evidence it is the rate that the ports claim.
 class RateMeter {
 public:
-    /// A receiver with several rails sends a receipt at least this often.
-    static constexpr std::size_t receipt_bytes = 32 << 10;
+    /// With this much still on its way after a receipt, the rail is loaded and timing goes on.
+    static constexpr std::size_t backlog_bytes = 128 << 10;
     /// A shorter write says nothing about the rate.
     static constexpr std::size_t sample_bytes = 1 << 10;
 
     explicit RateMeter(double claimed_bytes_per_second) : claimed_(claimed_bytes_per_second) {}
 
     bool timing() const { return since_ != never; }
-    bool wants_sample(Time now) const { return now - sampled_ >= sample_interval; }
+    bool wants_sample(Time now) const {
+        return now - sampled_ >= (measured(now) ? 4 : 1) * sample_interval;
+    }
 
     /// The rail has work from this position on, and a receipt will come for it.
     void start(Time now, std::uint64_t position) {

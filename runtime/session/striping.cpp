@@ -12,7 +12,7 @@ constexpr double smallest_stripe = 32 << 10;
 /// ahead afterwards. Both bound the harm of a wrong estimate.
 constexpr double trial_bytes = 256 << 10;
 constexpr double booking_seconds = 0.004;
-constexpr double clearly_quicker = 1.2;
+constexpr double clearly_quicker = 1.1;
 
 }  // namespace
 
@@ -24,7 +24,7 @@ std::size_t stripe_bytes(const Lane& lane, std::span<const std::unique_ptr<Lane>
     for (const auto& other : lanes) {
         if (!other->active) continue;
         const double rate = other->meter.bytes_per_second(now);
-        total_bytes += static_cast<double>(other->unreceipted());
+        total_bytes += static_cast<double>(other->booked());
         total_rate += rate;
         if (rate > best_rate) {
             best_rate = rate;
@@ -32,7 +32,7 @@ std::size_t stripe_bytes(const Lane& lane, std::span<const std::unique_ptr<Lane>
         }
     }
     const double rate = lane.meter.bytes_per_second(now);
-    const auto in_flight = static_cast<double>(lane.unreceipted());
+    const auto in_flight = static_cast<double>(lane.booked());
     // Rates are measured over whole round trips, so twice the rate lets a long rail's window grow.
     const double horizon =
         booking_seconds + 2 * std::chrono::duration<double>(lane.round_trip).count();
@@ -47,17 +47,14 @@ std::size_t stripe_bytes(const Lane& lane, std::span<const std::unique_ptr<Lane>
 
 Lane& quicker_lane(Lane& current, std::span<const std::unique_ptr<Lane>> lanes, Time now) {
     if (!current.meter.measured(now)) return current;
-    // Lanes are in the route's order, and a later one must be clearly quicker than an earlier one.
-    Lane* best = nullptr;
+    Lane* best = &current;
+    double bar = clearly_quicker * current.meter.bytes_per_second(now);
     for (const auto& lane : lanes) {
-        if (lane->active &&
-            (best == nullptr || lane->meter.bytes_per_second(now) >
-                                    clearly_quicker * best->meter.bytes_per_second(now))) {
+        if (lane->active && lane->meter.bytes_per_second(now) > bar) {
             best = lane.get();
+            bar = lane->meter.bytes_per_second(now);
         }
     }
-    if (best == nullptr || best->meter.bytes_per_second(now) < current.meter.bytes_per_second(now))
-        return current;
     return *best;
 }
 
