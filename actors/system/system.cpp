@@ -190,10 +190,12 @@ void deliver(const Ref<P>& to, typename P::Message message, Duration delay) {
 }
 
 template <class P>
+using StateOf = std::unique_ptr<Actor<P>>;
+template <class P>
 using MessageOf = typename P::Message;
 
-#define SHUNT_PROTOCOL(P)                                              \
-    template Ref<P> System::spawn(std::unique_ptr<Actor<P>>, Monitor); \
+#define SHUNT_PROTOCOL(P)                               \
+    template Ref<P> System::spawn(StateOf<P>, Monitor); \
     template void deliver(const Ref<P>&, MessageOf<P>, Duration)
 
 SHUNT_PROTOCOL(TransportProtocol);

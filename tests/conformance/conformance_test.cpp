@@ -56,7 +56,7 @@ void run_job(const Case& one, int ranks, const Options& options, const std::stri
     threads.clear();
     for (int rank = 0; rank < ranks; ++rank) {
         CAPTURE(rank);
-        CHECK(verdicts[rank].failure == std::string());
+        CHECK_THAT(verdicts[rank].failure, Catch::Equals(""));
         for (const auto& [used, bytes] : verdicts[rank].stats.bytes_by_transport)
             if (used != "self") CHECK(used == transport);
     }

@@ -10,7 +10,8 @@ sim::Result run(const std::string& cluster, std::uint64_t seed, sim::Chaos chaos
     sim::Result result = sim::Simulation::from_file(file).run({.seed = seed, .chaos = chaos});
     INFO("shunt sim " << file << " --seed " << seed
                       << (chaos == sim::Chaos::kill ? " --chaos=kill" : " --chaos"));
-    CHECK(result.failures == std::vector<std::string>{});
+    CAPTURE(result.failures);
+    CHECK(result.passed());
     CHECK(result.lost + result.duplicated + result.reordered + result.corrupted == 0);
     if (chaos != sim::Chaos::kill) CHECK(result.delivered == result.sent);
     return result;

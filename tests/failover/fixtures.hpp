@@ -28,7 +28,8 @@ inline std::string stream(const std::string& size, int count, const std::string&
 }
 
 inline void require_passed(const sim::Result& result) {
-    REQUIRE(result.failures == std::vector<std::string>{});
+    CAPTURE(result.failures);
+    REQUIRE(result.passed());
 }
 
 inline void require_delivered(const sim::Result& result) {

@@ -16,8 +16,13 @@ inline std::string cluster_text(int hosts, int ports, int ranks = 1) {
     for (int port = 0; port < ports; ++port) {
         const std::string number = std::to_string(port);
         text += "[[network]]\nname = 'net" + number + "'\ntype = 'eth'\nspeed = '10Gb/s'\n";
-        list += "{ name = 'eth" + number + "', network = 'net" + number + "', address = '10." +
-                number + ".0.1/16' },";
+        list.append("{ name = 'eth")
+            .append(number)
+            .append("', network = 'net")
+            .append(number)
+            .append("', address = '10.")
+            .append(number)
+            .append(".0.1/16' },");
     }
     return text + "[[host]]\nname = 'node'\ncount = " + std::to_string(hosts) +
            "\nranks = " + std::to_string(ranks) + "\nport = [" + list + "]\n";

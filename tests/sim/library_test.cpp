@@ -25,7 +25,7 @@ TEST_CASE("a killed rank's function goes no further, and its stack is unwound") 
     const auto token = std::make_shared<int>();
     std::vector<std::error_code> errors(4);
     const Result result = simulation.run([&](Endpoint& self) {
-        const std::shared_ptr<int> held = token;
+        const std::shared_ptr<void> held = token;
         self.barrier().wait().check();
         if (self.rank() == 1) simulation.inject({.kind = "kill", .at = 1ms, .rank = 1});
         errors[self.rank()] = self.recv(1, 0, bytes(*held)).wait().error;
