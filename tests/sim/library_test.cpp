@@ -28,7 +28,7 @@ TEST_CASE("a killed rank's function goes no further, and its stack is unwound") 
         const std::shared_ptr<void> held = token;
         self.barrier().wait().check();
         if (self.rank() == 1) simulation.inject({.kind = "kill", .at = 1ms, .rank = 1});
-        errors[self.rank()] = self.recv(1, 0, bytes(*held)).wait().error;
+        errors[self.rank()] = self.recv(1, 0, bytes(*token)).wait().error;
     });
     check_passed(result);
     CHECK(errors ==
