@@ -17,6 +17,9 @@ struct Case {
     bool also_alone = false;
     /// Every rank calls this once, with a fresh endpoint, and closes the endpoint afterwards.
     std::function<void(Endpoint&)> run;
+    /// Whether each endpoint must close as soon as its own rank is done. Otherwise a rank that
+    /// closed early would end the requests that another is still judging.
+    bool ranks_leave = false;
 };
 
 using Cases = std::vector<Case>;

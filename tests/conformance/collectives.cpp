@@ -83,8 +83,9 @@ void one_rank_leaves(Endpoint& self) {
 }  // namespace
 
 Cases collective_cases() {
-    Cases cases{{"an abandoned collective ends everywhere", 4, false, abandoned},
-                {"a rank that leaves fails a collective everywhere", 5, false, one_rank_leaves}};
+    Cases cases{
+        {"an abandoned collective ends everywhere", 4, false, abandoned},
+        {"a rank that leaves fails a collective everywhere", 5, false, one_rank_leaves, true}};
     for (int ranks = 2; ranks <= 7; ++ranks) {
         cases.push_back({"several collectives run at once on " + std::to_string(ranks) + " ranks",
                          ranks, ranks == 2, all_at_once});

@@ -1,5 +1,6 @@
 // Runs every case over every transport, in jobs whose ranks are threads of this process.
 #include <catch2/catch.hpp>
+#include <latch>
 #include <thread>
 
 #include "api/launch.hpp"
@@ -31,9 +32,14 @@ struct Verdict {
     Stats stats;
 };
 
-Verdict run_rank(const Case& one, const Variables& variables, const Options& options) try {
+Verdict run_rank(const Case& one, const Variables& variables, const Options& options,
+                 std::latch& all_done) try {
+    std::unique_ptr<std::latch, void (*)(std::latch*)> running(
+        &all_done, [](std::latch* latch) { latch->count_down(); });
     Endpoint self = detail::join_on(std::make_shared<RankPlatform>(variables), options);
     one.run(self);
+    running.reset();
+    if (!one.ranks_leave) all_done.wait();
     const Stats stats = self.stats();
     self.close().check();
     return {"", stats};
@@ -43,6 +49,7 @@ Verdict run_rank(const Case& one, const Variables& variables, const Options& opt
 
 void run_job(const Case& one, int ranks, const Options& options, const std::string& transport) {
     std::vector<Verdict> verdicts(ranks);
+    std::latch all_done(ranks);
     std::vector<std::jthread> threads;
     for (int rank = 0; rank < ranks; ++rank) {
         const Variables variables{{"SHUNT_RANK", std::to_string(rank)},
@@ -51,7 +58,7 @@ void run_job(const Case& one, int ranks, const Options& options, const std::stri
                                   {"SHUNT_KEY", one.name},
                                   {"SHUNT_LOG", "error"}};
         threads.emplace_back(
-            [&, rank, variables] { verdicts[rank] = run_rank(one, variables, options); });
+            [&, rank, variables] { verdicts[rank] = run_rank(one, variables, options, all_done); });
     }
     threads.clear();
     for (int rank = 0; rank < ranks; ++rank) {

@@ -185,13 +185,14 @@ void peers_leave(Endpoint& self) {
 }  // namespace
 
 Cases matching_cases() {
-    return {two_sided("masks and wildcards stay inside their channel", tags_and_channels),
-            two_sided("probes peek, claim and discard", probes),
-            two_sided("100,000 waiting messages are received in reverse", many_in_reverse),
-            two_sided("matching agrees with a simple model", against_model),
-            {"receives from any peer keep each sender's order", 4, true, incast},
-            {"no_peer ends at once and a bad peer is an error", 2, true, odd_peers},
-            {"peers that leave fail receives, but what they sent stays", 6, false, peers_leave}};
+    return {
+        two_sided("masks and wildcards stay inside their channel", tags_and_channels),
+        two_sided("probes peek, claim and discard", probes),
+        two_sided("100,000 waiting messages are received in reverse", many_in_reverse),
+        two_sided("matching agrees with a simple model", against_model),
+        {"receives from any peer keep each sender's order", 4, true, incast},
+        {"no_peer ends at once and a bad peer is an error", 2, true, odd_peers},
+        {"peers that leave fail receives, but what they sent stays", 6, false, peers_leave, true}};
 }
 
 }  // namespace shunt::conformance

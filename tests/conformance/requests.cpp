@@ -111,7 +111,6 @@ Task<> cancels_race_receives(Side side) {
         if (claimed[tag] == 1) expect(requests[tag].wait().ok() && arrived[tag] == 1);
         if (claimed[tag] == 2) expect(requests[tag].done());
     }
-    co_await side.meet();  // A sender that had closed would end the receives that are left.
 }
 
 Peer next_of(Endpoint& self) { return (self.rank() + 1) % self.size(); }
