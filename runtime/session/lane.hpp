@@ -60,7 +60,7 @@ struct Lane final : FrameSink {
     bool active = false;
 
     // Positions in the rail's byte streams. Only rails that can lose data keep them.
-    std::uint64_t written = 0, receipted = 0;
+    std::uint64_t written = 0, receipted = 0, receipt_asked_at = 0;
     std::uint64_t read = 0, read_receipted = 0;
     bool owes_receipt = false, wants_receipt = false;
     std::vector<InFlight> in_flight;

@@ -106,6 +106,12 @@ bool Session::write_fragments() {
             moved = true;
         }
     }
+    for (const auto& lane : lanes_) {
+        // Only a receipt frees a lane's share, and a peer that had one lane at the time sent none.
+        if (moved || active_lanes_ < 2 || lane->in_flight.empty()) continue;
+        lane->wants_receipt |=
+            std::exchange(lane->receipt_asked_at, lane->written) != lane->written;
+    }
     return moved;
 }
 

@@ -37,6 +37,8 @@ TEST_CASE("seeds that once found a bug") {
     for (const std::uint64_t seed : {572, 1091, 1117, 1318, 1562, 1844, 1877, 2183, 2500, 2901}) {
         run("one-rail", seed, sim::Chaos::faults);
     }
+    // A second rail came while the first was booked with fragments that nobody had receipted.
+    run("unequal", 2873, sim::Chaos::faults);
 }
 
 TEST_CASE("every request ends, and nothing is misdelivered, when ranks are killed too") {
