@@ -2,6 +2,9 @@ cmake_minimum_required(VERSION 3.25)
 project(shunt VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "An embeddable messaging runtime for clusters")
 
+# Until 1.0, each minor release may change the ABI.
+set(SHUNT_ABI_VERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+
 option(SHUNT_BUILD_TESTS "Build the tests and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(SHUNT_WERROR "Treat warnings as errors" OFF)
 set(SHUNT_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")

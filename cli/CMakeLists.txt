@@ -4,7 +4,7 @@ shunt_layer(cli shunt_api_headers shunt_sim_headers)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.cpp)
 add_library(shunt_cli STATIC ${sources})
-target_link_libraries(shunt_cli PUBLIC shunt shunt_sim shunt_cli_headers
+target_link_libraries(shunt_cli PUBLIC shunt_internals shunt_sim shunt_cli_headers
                       PRIVATE nlohmann_json::nlohmann_json PkgConfig::hwloc Threads::Threads)
 
 add_executable(shunt_command main.cpp)

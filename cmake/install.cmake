@@ -4,9 +4,10 @@ include(CMakePackageConfigHelpers)
 
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 set_target_properties(shunt_command PROPERTIES INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
-set_target_properties(shunt_sim PROPERTIES INSTALL_RPATH "$ORIGIN" EXPORT_NAME sim)
+set_target_properties(shunt_sim shunt_internals PROPERTIES INSTALL_RPATH "$ORIGIN")
 
 install(TARGETS shunt shunt_sim EXPORT shunt-targets)
+install(TARGETS shunt_internals EXPORT shunt-targets LIBRARY NAMELINK_SKIP)
 install(TARGETS shunt_command)
 file(GLOB public_headers CONFIGURE_DEPENDS api/include/shunt api/types/shunt sim/include/shunt)
 install(DIRECTORY ${public_headers} TYPE INCLUDE FILES_MATCHING PATTERN *.hpp)

@@ -6,7 +6,7 @@ add_compile_options(-O0)
 
 file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
 add_library(shunt_test_support STATIC ${support})
-target_link_libraries(shunt_test_support PUBLIC shunt shunt_tests_headers Catch2::Catch2)
+target_link_libraries(shunt_test_support PUBLIC shunt_internals shunt_tests_headers Catch2::Catch2)
 target_compile_definitions(shunt_test_support PUBLIC
   SHUNT_SOURCE_DIR="${PROJECT_SOURCE_DIR}" SHUNT_BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 
