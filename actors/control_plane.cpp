@@ -1,6 +1,7 @@
 #include "actors/control_plane.hpp"
 
 #include "actors/job/join.hpp"
+#include "actors/job/join_launcher.hpp"
 #include "actors/job/switchboard.hpp"
 #include "actors/selector/selector_actor.hpp"
 #include "actors/transport/listeners.hpp"
@@ -71,6 +72,7 @@ void ControlPlane::start_actors(Station& station) {
     station.selector = spawn_selector_actor(station);
     station.switchboard = spawn_switchboard(station, profile);
     station.transport = spawn_transport_actor(station, std::move(listeners), std::move(monitor));
+    if (charter_.launcher) return started(assemble_job(station, profile->contact), std::nullopt);
     if (!charter_.root) return started(nullptr, std::nullopt);
 
     const JoinDone done = [this](std::shared_ptr<const Roster> roster, const std::string& failure) {
@@ -144,7 +146,7 @@ Peer ControlPlane::connect(const Invitation& invitation) {
     const Locator locator = invitation.contact.locator;
     if (locator == locator_) return charter_.rank;
     for (Peer rank = 0; roster_ && rank < roster_->size(); ++rank) {
-        if (roster_->contact(rank).locator == locator) return rank;
+        if (roster_->locator(rank) == locator) return rank;
     }
     const Peer peer = directory_.number(locator);
     post([peer, invitation](Station& station) {

@@ -160,10 +160,18 @@ struct Assembled {
     std::shared_ptr<const Roster> roster;
 };
 
+/// A rank's contact from the launcher, or else why there is none.
+struct Found {
+    Peer rank;
+    std::optional<Contact> contact;
+    std::string failure{};
+};
+
 struct Stop {};
 
-struct SwitchboardProtocol : Protocol<Wake, ProfileChanged, Reported, Connect, Knock,
-                                      ControlChanged, ConnectionEnded, News, Assembled, Stop> {};
+struct SwitchboardProtocol
+    : Protocol<Wake, ProfileChanged, Reported, Connect, Knock, ControlChanged, ConnectionEnded,
+               News, Assembled, Found, Stop> {};
 
 // Joining: rank 0 gathers every rank's contact and hands out the roster.
 

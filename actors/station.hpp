@@ -1,6 +1,7 @@
 #pragma once
 
 #include "actors/job/directory.hpp"
+#include "actors/job/launcher.hpp"
 #include "actors/protocols.hpp"
 #include "actors/selector/settings.hpp"
 #include "actors/system/reactor.hpp"
@@ -33,12 +34,17 @@ struct Charter {
     Peer rank = 0;
     int job_size = 1;
     bool in_job = false;
-    /// Where rank 0 listens, for a job of several.
+    /// A job of several has one of these: where rank 0 listens, or a launcher that keeps contacts.
     std::optional<ListenAt> root{};
+    std::shared_ptr<Launcher> launcher{};
     std::optional<Secret> job_secret{};
     std::optional<ListenAt> listen{};
     std::optional<std::string> key{};
     std::vector<std::shared_ptr<Transport>> transports{};
+
+    bool spans_hosts() const {
+        return root ? root->outside() : launcher && launcher->place().spans_hosts;
+    }
 };
 
 /// What one endpoint's actors share. They all run on its control thread.

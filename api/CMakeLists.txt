@@ -2,7 +2,9 @@ shunt_layer(api shunt_actors_headers)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(shunt_api OBJECT ${sources})
 target_include_directories(shunt_api PUBLIC include)
-target_link_libraries(shunt_api PRIVATE shunt_api_headers PkgConfig::sodium)
+target_link_libraries(shunt_api PRIVATE shunt_api_headers PkgConfig::sodium ${CMAKE_DL_LIBS})
+list(TRANSFORM pmix_INCLUDE_DIRS PREPEND -isystem OUTPUT_VARIABLE pmix_headers)
+set_source_files_properties(pmix.cpp PROPERTIES COMPILE_OPTIONS "${pmix_headers}")
 # As in runtime/, whose code it inlines.
 target_compile_options(shunt_api PRIVATE -fno-tree-slp-vectorize)
 

@@ -4,7 +4,9 @@
 
 #include <sstream>
 
+#include "actors/job/join_launcher.hpp"
 #include "api/core.hpp"
+#include "api/pmix.hpp"
 
 namespace shunt {
 
@@ -61,13 +63,40 @@ void read_job(runtime::Platform& platform, actors::Charter& charter) {
     charter.job_secret = actors::derive_secret("job", required("SHUNT_KEY"));
 }
 
+/// Launchers that start several processes without PMIx would otherwise give jobs of one in silence.
+void notice_other_launchers(runtime::Platform& platform, actors::Charter& charter) {
+    for (const auto& [size, rank] :
+         {std::pair("SLURM_STEP_NUM_TASKS", "SLURM_PROCID"), std::pair("PMI_SIZE", "PMI_RANK")}) {
+        if (platform.variable(size).value_or("1") == "1" || platform.variable(rank) != "0")
+            continue;
+        return charter.settings.notices.push_back(fmt::format(
+            "{} is {}, but the launcher offers no PMIx, so each process is a job of one; use srun "
+            "--mpi=pmix or Open MPI's mpirun, or set SHUNT_RANK, SHUNT_SIZE, SHUNT_ROOT and "
+            "SHUNT_KEY",
+            size, *platform.variable(size)));
+    }
+}
+
 }  // namespace
 
-Endpoint detail::join_on(std::shared_ptr<runtime::Platform> platform, const Options& options) {
+Endpoint detail::join_on(std::shared_ptr<runtime::Platform> platform, const Options& options,
+                         std::shared_ptr<actors::Launcher> launcher) {
     actors::Charter charter = basic_charter(*platform, options);
     charter.in_job = true;
-    if (platform->variable("SHUNT_RANK") || platform->variable("SHUNT_SIZE"))
+    if (platform->variable("SHUNT_RANK") || platform->variable("SHUNT_SIZE")) {
         read_job(*platform, charter);
+    } else if (launcher || platform->variable("PMIX_NAMESPACE")) {
+        if (!launcher) launcher = pmix_launcher(*platform);
+        if (const int size = launcher->place().job_size; size > rank_limit) {
+            throw Error(Errc::limit_reached,
+                        fmt::format("the launcher started {} ranks; a job can have at most {}",
+                                    size, rank_limit));
+        }
+        actors::enter_job(charter, std::move(launcher), *platform,
+                          platform->variable("SHUNT_KEY").value_or(""));
+    } else {
+        notice_other_launchers(*platform, charter);
+    }
     return Endpoint(new Core(std::move(platform), std::move(charter), options.thread_safe));
 }
 

@@ -9,6 +9,7 @@ find_package(nlohmann_json REQUIRED)
 find_package(tomlplusplus REQUIRED)
 pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc)
 pkg_check_modules(mnl REQUIRED IMPORTED_TARGET libmnl)
+pkg_check_modules(pmix REQUIRED pmix)  # Only its headers: api/pmix.cpp loads it when it is needed.
 pkg_check_modules(sodium REQUIRED IMPORTED_TARGET libsodium)
 
 # CAF 0.17 ships no CMake or pkg-config file.

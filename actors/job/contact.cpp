@@ -46,6 +46,11 @@ Secret derive_secret(std::string_view purpose, std::string_view key) {
     return secret;
 }
 
+Locator rank_locator(const Secret& job_secret, Peer rank) {
+    const std::string_view key(reinterpret_cast<const char*>(job_secret.data()), job_secret.size());
+    return runtime::Decoder(derive_secret(fmt::format("rank {}", rank), key)).next<Locator>() | 1;
+}
+
 runtime::SocketAddress Contact::unix_socket() const {
     return {fmt::format("shunt-{:016x}", locator)};
 }
@@ -96,7 +101,7 @@ std::optional<Roster> Roster::unpack(runtime::Blob packed, int job_size) {
     roster.packed_ = std::move(packed);
     roster.offsets_.reserve(static_cast<std::size_t>(job_size));
     runtime::Decoder decoder(roster.packed_);
-    while (roster.size() < job_size && decoder.good()) {
+    for (; roster.size_ < job_size && decoder.good(); ++roster.size_) {
         roster.offsets_.push_back(
             static_cast<std::uint32_t>(roster.packed_.size() - decoder.rest().size()));
         read_contact(decoder, false);
@@ -105,7 +110,19 @@ std::optional<Roster> Roster::unpack(runtime::Blob packed, int job_size) {
     return roster;
 }
 
-Contact Roster::contact(Peer rank) const {
+Roster Roster::derived(const Secret& job_secret, int job_size) {
+    Roster roster;
+    roster.size_ = job_size;
+    roster.job_secret_ = job_secret;
+    return roster;
+}
+
+Locator Roster::locator(Peer rank) const {
+    return job_secret_ ? rank_locator(*job_secret_, rank) : contact(rank)->locator;
+}
+
+std::optional<Contact> Roster::contact(Peer rank) const {
+    if (job_secret_) return std::nullopt;
     runtime::Decoder decoder(
         ConstBytes(packed_).subspan(offsets_.at(static_cast<std::size_t>(rank))));
     return Contact::unpack(decoder);

@@ -14,6 +14,9 @@ using Locator = std::uint64_t;
 /// The secret for a key of any length. Each purpose gives an unrelated one.
 Secret derive_secret(std::string_view purpose, std::string_view key);
 
+/// In a job whose secret is new for each run, this needs no look-up.
+Locator rank_locator(const Secret& job_secret, Peer rank);
+
 /// Where to dial an endpoint.
 struct Contact {
     Locator locator = 0;
@@ -49,11 +52,17 @@ public:
     Roster() = default;
     static runtime::Blob pack(std::span<const Contact> contacts);
     static std::optional<Roster> unpack(runtime::Blob packed, int job_size);
+    /// For a job whose launcher keeps the contacts. It knows only the locators.
+    static Roster derived(const Secret& job_secret, int job_size);
 
-    Contact contact(Peer rank) const;
-    int size() const { return static_cast<int>(offsets_.size()); }
+    /// Nothing if the launcher keeps it.
+    std::optional<Contact> contact(Peer rank) const;
+    Locator locator(Peer rank) const;
+    int size() const { return size_; }
 
 private:
+    int size_ = 0;
+    std::optional<Secret> job_secret_;
     runtime::Blob packed_;
     std::vector<std::uint32_t> offsets_;
 };

@@ -59,7 +59,7 @@ public:
             return end(nullptr,
                        notice.failure.empty() ? "rank 0 sent a malformed roster" : notice.failure);
         const auto shared = std::make_shared<const Roster>(std::move(*roster));
-        station_.job = shared->contact(0).locator;
+        station_.job = shared->locator(0);
         station_.switchboard.send(Assembled{shared});
         end(shared, {});
     }

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "actors/connection/connection.hpp"
+#include "actors/job/join_launcher.hpp"
 
 namespace shunt::actors {
 
@@ -15,13 +16,22 @@ constexpr Duration rewatch_delay = std::chrono::milliseconds(100);
 class Switchboard final : public Actor<SwitchboardProtocol> {
 public:
     Switchboard(Station& station, std::shared_ptr<const Profile> profile)
-        : station_(station), charter_(station.charter), profile_(std::move(profile)) {}
+        : station_(station), charter_(station.charter), profile_(std::move(profile)) {
+        if (charter_.launcher) finder_.emplace(station);
+    }
 
     void on(Assembled& assembled) override {
         roster_ = std::move(assembled.roster);
         for (Knock& knock : std::exchange(early_knocks_, {})) on(knock);
         watch(1);
         rewatch_later();
+    }
+
+    void on(Found& found) override {
+        if (stopping_ || !sought_.contains(found.rank)) return;
+        if (found.contact) return dial(found.rank, *found.contact);
+        lose(found.rank, "the launcher did not give the address of " + station_.name(found.rank) +
+                             " (" + found.failure + "); check that its daemon on this host runs");
     }
 
     void on(Wake& /*wake*/) override {
@@ -45,8 +55,11 @@ public:
                         return connect.peer == report.peer;
                     });
                 }
-                if (const auto line = lines_.find(report.peer); line != lines_.end())
+                if (const auto line = lines_.find(report.peer); line != lines_.end()) {
                     line->second.actor.send(std::move(report));
+                } else if (const auto held = sought_.find(report.peer); held != sought_.end()) {
+                    held->second.push_back(reported);
+                }
             },
             reported.report);
     }
@@ -75,7 +88,7 @@ public:
         if (knock.holds_job_key && !roster_) return early_knocks_.push_back(std::move(knock));
         if (knock.holds_job_key &&
             (who.job != station_.job || !is_rank(who.rank) || who.rank == charter_.rank ||
-             roster_->contact(who.rank).locator != who.contact.locator)) {
+             roster_->locator(who.rank) != who.contact.locator)) {
             return refuse(knock, "this endpoint is not a rank of its job");
         }
         const auto outsider = outsiders_.find(who.contact.locator);
@@ -134,12 +147,9 @@ public:
         if (news.kind == News::Kind::call_back) return pass_call_back(news);
         if (news.about == charter_.rank || mourned_.contains(news.about)) return;
         // A connection of our own will find out for itself, after reading what the rank had sent.
-        const auto line = lines_.find(news.about);
-        if (line == lines_.end() && ended_ranks_.insert(news.about).second) {
-            station_.bridge.commands.push(runtime::EndPeer{
-                news.about, Errc::peer_lost,
-                station_.name(news.about) + " has died, as " + station_.name(news.from) + " saw",
-                std::nullopt});
+        if (!lines_.contains(news.about) && !ended_ranks_.contains(news.about)) {
+            lose(news.about,
+                 station_.name(news.about) + " has died, as " + station_.name(news.from) + " saw");
         }
         spread(news);
     }
@@ -166,13 +176,31 @@ private:
         acquaintance.connection = station_.random<std::uint64_t>() | 1;
         if (!is_rank(acquaintance.peer))
             outsiders_[acquaintance.contact.locator] = acquaintance.peer;
-        return lines_[acquaintance.peer] = {spawn_connection(station_, acquaintance, profile_),
-                                            acquaintance.contact.locator, acquaintance.connection};
+        Line& line =
+            lines_[acquaintance.peer] = {spawn_connection(station_, acquaintance, profile_),
+                                         acquaintance.contact.locator, acquaintance.connection};
+        if (auto held = sought_.extract(acquaintance.peer)) {
+            for (Reported& reported : held.mapped()) on(reported);
+        }
+        return line;
     }
 
     void call(Peer rank) {
         if (stopping_ || !roster_ || lines_.contains(rank) || ended_ranks_.contains(rank)) return;
-        open_line({rank, roster_->contact(rank), *charter_.job_secret, charter_.job_size, 0, true});
+        if (const std::optional<Contact> contact = roster_->contact(rank))
+            return dial(rank, *contact);
+        if (sought_.try_emplace(rank).second) finder_->find(rank);
+    }
+
+    void dial(Peer rank, const Contact& contact) {
+        open_line({rank, contact, *charter_.job_secret, charter_.job_size, 0, true});
+    }
+
+    /// Ends a rank to which there is no line.
+    void lose(Peer rank, std::string cause) {
+        ended_ranks_.insert(rank);
+        sought_.erase(rank);
+        station_.bridge.commands.push(runtime::EndPeer{rank, Errc::peer_lost, std::move(cause)});
     }
 
     static void admit(const Knock& knock, Line& line) {
@@ -236,6 +264,9 @@ private:
     const Charter& charter_;
     std::shared_ptr<const Profile> profile_;
     std::shared_ptr<const Roster> roster_;
+    std::optional<Finder> finder_;
+    /// The ranks whose contacts are being fetched, and what the engine has reported meanwhile.
+    std::map<Peer, std::vector<Reported>> sought_;
     std::map<Peer, Line> lines_;
     std::map<Locator, Peer> outsiders_;
     std::set<Peer> ended_ranks_, mourned_;

@@ -69,12 +69,13 @@ Listeners::Listeners(Station& station) : station_(station) {
                                               ips.empty() ? "" : ips.front().text());
         station.locator = runtime::Decoder(derive_secret("locator", place)).next<Locator>() | 1;
     }
+    if (charter.launcher) station.locator = rank_locator(*charter.job_secret, charter.rank);
     draft_.contact.locator = station.locator;
 
     if (charter.root && charter.rank == 0) listen_as_told(*charter.root, true);
     if (charter.listen && !entries_[tcp_entry].listener) listen_as_told(*charter.listen, false);
-    if (charter.root && !entries_[tcp_entry].listener) {
-        if (charter.root->outside()) {
+    if (charter.job_size > 1 && !entries_[tcp_entry].listener) {
+        if (charter.spans_hosts()) {
             listen_tcp({}, 0);
         } else {
             try {

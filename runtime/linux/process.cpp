@@ -33,7 +33,7 @@ public:
 
     std::list<Entry>::iterator add(std::function<void()> hook) {
         const std::lock_guard guard(mutex_);
-        return entries_.insert(entries_.end(), {getpid(), std::move(hook)});
+        return entries_.insert(entries_.begin(), {getpid(), std::move(hook)});
     }
 
     void remove(std::list<Entry>::iterator entry) {

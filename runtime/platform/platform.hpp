@@ -83,7 +83,7 @@ public:
 
     /// Starts a thread that takes no signals. Destroying the handle blocks until it has ended.
     virtual std::unique_ptr<Handle> start_thread(const char* name, std::function<void()> body) = 0;
-    /// Runs `hook` if the process exits in order while the handle lives.
+    /// Runs `hook` if the process exits in order while the handle lives. The newest runs first.
     virtual std::unique_ptr<Handle> at_exit(std::function<void()> hook) = 0;
     /// How long a thread with nothing to do should poll before it sleeps.
     virtual Duration spin_time() = 0;
