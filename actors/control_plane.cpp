@@ -142,13 +142,17 @@ Invitation ControlPlane::invitation() {
     return std::get<Invitation>(reply->answer);
 }
 
-Peer ControlPlane::connect(const Invitation& invitation) {
+Peer ControlPlane::connect(const Invitation& invitation, Dial dial) {
     const Locator locator = invitation.contact.locator;
     if (locator == locator_) return charter_.rank;
     for (Peer rank = 0; roster_ && rank < roster_->size(); ++rank) {
         if (roster_->locator(rank) == locator) return rank;
     }
     const Peer peer = directory_.number(locator);
+    if (dial == Dial::on_first_use) {
+        directory_.keep_invitation(peer, invitation);
+        return peer;
+    }
     post([peer, invitation](Station& station) {
         station.switchboard.send(Connect{peer, invitation});
     });

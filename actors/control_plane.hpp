@@ -15,7 +15,8 @@ public:
 
     /// Starts to listen outside the host. Throws `Error`.
     Invitation invitation();
-    Peer connect(const Invitation& invitation);
+    enum class Dial : bool { now, on_first_use };
+    Peer connect(const Invitation& invitation, Dial dial = Dial::now);
     /// Makes the next `connect` to that endpoint a new peer.
     void forget(Peer peer) { directory_.forget(peer); }
 

@@ -28,6 +28,8 @@ int Endpoint::size() const noexcept { return core_->job_size; }
 
 bool Endpoint::progress() { return core_->driver.progress(); }
 
+bool Endpoint::poll(std::vector<void*>& tokens) { return core_->driver.poll(tokens); }
+
 void Endpoint::run_task(Task<> task) { core_->run(std::move(task)); }
 
 void Endpoint::run() { core_->run_spawned(); }
@@ -44,6 +46,11 @@ Address Endpoint::address() { return Address(core_->control()->invitation().pack
 
 Peer Endpoint::connect(const Address& address) {
     return core_->control()->connect(*actors::Invitation::unpack(address.packed()));
+}
+
+Peer Endpoint::add_peer(const Address& address) {
+    return core_->control()->connect(*actors::Invitation::unpack(address.packed()),
+                                     actors::ControlPlane::Dial::on_first_use);
 }
 
 void Endpoint::disconnect(Peer peer) {

@@ -14,12 +14,15 @@ namespace {
 
 constexpr int rank_limit = 1 << 18;
 
-actors::Charter basic_charter(runtime::Platform& platform, const Options& options) {
-    actors::Charter charter{
-        .settings = actors::resolve_settings(
-            options, [&](const std::string& name) { return platform.variable(name); }),
-        .key = options.key,
-        .transports = options.transports};
+actors::Charter basic_charter(runtime::Platform& platform, const Options& options, bool in_job) {
+    // Only a job has a rank 0 to say, once, that Open MPI's variables do not steer shunt.
+    const auto variable = [&](const std::string& name) {
+        return in_job || !name.starts_with("OMPI_MCA_") ? platform.variable(name) : std::nullopt;
+    };
+    actors::Charter charter{.settings = actors::resolve_settings(options, variable),
+                            .in_job = in_job,
+                            .key = options.key,
+                            .transports = options.transports};
     if (options.listen) charter.listen = actors::ListenAt::parse(*options.listen, ".listen");
     if (charter.listen && !charter.listen->unix_name.empty())
         throw Error(Errc::invalid_option, ".listen takes HOST:PORT or :PORT");
@@ -81,8 +84,7 @@ void notice_other_launchers(runtime::Platform& platform, actors::Charter& charte
 
 Endpoint detail::join_on(std::shared_ptr<runtime::Platform> platform, const Options& options,
                          std::shared_ptr<actors::Launcher> launcher) {
-    actors::Charter charter = basic_charter(*platform, options);
-    charter.in_job = true;
+    actors::Charter charter = basic_charter(*platform, options, true);
     if (platform->variable("SHUNT_RANK") || platform->variable("SHUNT_SIZE")) {
         read_job(*platform, charter);
     } else if (launcher || platform->variable("PMIX_NAMESPACE")) {
@@ -101,7 +103,7 @@ Endpoint detail::join_on(std::shared_ptr<runtime::Platform> platform, const Opti
 }
 
 Endpoint detail::open_on(std::shared_ptr<runtime::Platform> platform, const Options& options) {
-    actors::Charter charter = basic_charter(*platform, options);
+    actors::Charter charter = basic_charter(*platform, options, false);
     return Endpoint(new Core(std::move(platform), std::move(charter), options.thread_safe));
 }
 

@@ -41,6 +41,16 @@ Request start_receive(detail::Core& core, Source from, Tag tag, Bytes buffer,
     return Request(&operation);
 }
 
+template <class Equip>
+Request start_claimed(detail::Core& core, Claim claim, Bytes buffer, const RecvOptions& options,
+                      Equip equip) {
+    const Driver::Inside inside(core.driver);
+    Operation& operation = inside->prepare(action_of(options), 0, 0, buffer);
+    equip(operation);
+    inside->start_claimed(operation, claim, options.timeout);
+    return Request(&operation);
+}
+
 Operation& start_probe(runtime::Engine& engine, Source from, Tag tag, const ProbeOptions& options) {
     const Action action = options.mode == ProbeMode::peek    ? Action::peek
                           : options.mode == ProbeMode::claim ? Action::claim
@@ -97,10 +107,12 @@ Request Endpoint::recv_resizing(Source from, Tag tag, detail::Resizable into,
 }
 
 Request Endpoint::recv(Claim claim, Bytes buffer, const RecvOptions& options) {
-    const Driver::Inside inside(core_->driver);
-    Operation& operation = inside->prepare(action_of(options), 0, 0, buffer);
-    inside->start_claimed(operation, claim, options.timeout);
-    return Request(&operation);
+    return start_claimed(*core_, claim, buffer, options, [](Operation& /*operation*/) {});
+}
+
+Request Endpoint::recv(Claim claim, std::span<const Bytes> pieces, const RecvOptions& options) {
+    return start_claimed(*core_, claim, {}, options,
+                         [&](Operation& operation) { operation.set_pieces(pieces); });
 }
 
 Request Endpoint::probe(Source from, Tag tag, const ProbeOptions& options) {

@@ -17,6 +17,20 @@ void detail::cancel(Outcome& outcome) {
     Driver::Inside(outcome.core->driver)->cancel(operation_of(outcome), Errc::cancelled);
 }
 
+void detail::cancel_if_unmatched(Outcome& outcome) {
+    Operation& operation = operation_of(outcome);
+    const Driver::Inside inside(outcome.core->driver);
+    if (operation.stage == Operation::Stage::posted || operation.stage == Operation::Stage::queued)
+        inside->cancel(operation, Errc::cancelled);
+}
+
+void detail::report(Outcome& outcome, void* token) {
+    Operation& operation = operation_of(outcome);
+    const Driver::Inside inside(outcome.core->driver);
+    if (operation.stage == Operation::Stage::ended) return inside->operations().list_token(token);
+    operation.token = token;
+}
+
 void detail::drop(Outcome& outcome) noexcept { outcome.core->drop(operation_of(outcome)); }
 
 void detail::keep(Outcome& outcome, std::function<void(const Status&)> callback) {

@@ -28,11 +28,23 @@ public:
         if (const auto entry = locators_.extract(peer)) peers_.erase(entry.mapped());
     }
 
+    /// For a peer that is to be dialled on its first use.
+    void keep_invitation(Peer peer, const Invitation& invitation) {
+        const std::lock_guard guard(lock_);
+        invitations_[peer] = invitation;
+    }
+    std::optional<Invitation> take_invitation(Peer peer) {
+        const std::lock_guard guard(lock_);
+        const auto entry = invitations_.extract(peer);
+        return entry ? std::optional(std::move(entry.mapped())) : std::nullopt;
+    }
+
 private:
     runtime::Lock lock_;
     std::atomic<Peer>& peer_count_;
     std::map<Locator, Peer> peers_;
     std::map<Peer, Locator> locators_;
+    std::map<Peer, Invitation> invitations_;
 };
 
 }  // namespace shunt::actors

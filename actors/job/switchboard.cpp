@@ -48,8 +48,7 @@ public:
     void on(Reported& reported) override {
         std::visit(
             [&]<class Report>(Report& report) {
-                if (std::is_same_v<Report, runtime::WantPeer> && is_rank(report.peer))
-                    call(report.peer);
+                if (std::is_same_v<Report, runtime::WantPeer>) want(report.peer);
                 if (std::is_same_v<Report, runtime::Parted>) {
                     std::erase_if(postponed_, [&](const Connect& connect) {
                         return connect.peer == report.peer;
@@ -134,6 +133,7 @@ public:
         } else {
             outsiders_.erase(line.locator);
             station_.invitations.erase(line.locator);
+            station_.directory.take_invitation(ended.peer);
         }
         for (Connect& connect : std::exchange(postponed_, {})) {
             if (!stopping_) on(connect);
@@ -183,6 +183,14 @@ private:
             for (Reported& reported : held.mapped()) on(reported);
         }
         return line;
+    }
+
+    void want(Peer peer) {
+        if (is_rank(peer)) return call(peer);
+        if (const std::optional<Invitation> invitation = station_.directory.take_invitation(peer)) {
+            Connect connect{peer, *invitation};
+            on(connect);
+        }
     }
 
     void call(Peer rank) {

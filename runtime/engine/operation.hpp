@@ -54,6 +54,8 @@ struct alignas(64) Operation : detail::Outcome, Posting {
     /// The buffer when it is in one piece. A send never writes through it.
     std::byte* buffer = nullptr;
     std::size_t capacity = 0;
+    /// What `Endpoint::poll` hands back once this has ended.
+    void* token = nullptr;
     Stage stage = Stage::ended;
     Action action = Action::receive;
     /// False as long as every field below has its initial value.

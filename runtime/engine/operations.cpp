@@ -29,6 +29,8 @@ void Operations::finish_special(Operation& operation) {
     }
 }
 
+void Operations::list_token(void* token) { tokens_.push_back(token); }
+
 void Operations::fail(Operation& operation, const Failure& failure) {
     operation.special = true;
     operation.status.error = failure.code;

@@ -58,8 +58,13 @@ public:
         ++finished_;
         if (operation.special) [[unlikely]]
             finish_special(operation);
+        if (operation.token != nullptr) list_token(std::exchange(operation.token, nullptr));
         operation.done.store(true, std::memory_order_release);
     }
+
+    void list_token(void* token);
+    /// The tokens of operations that have ended, until the program takes them.
+    std::vector<void*>& tokens() { return tokens_; }
 
     void fail(Operation& operation, const Failure& failure);
 
@@ -95,6 +100,7 @@ private:
     std::size_t in_use_ = 0;
     std::uint64_t finished_ = 0;
     Queue ready_, ready_steps_;
+    std::vector<void*> tokens_;
     std::multimap<Time, Operation*> deadlines_;
     std::vector<std::unique_ptr<Slab>> slabs_;
     detail::Core* core_;

@@ -28,6 +28,21 @@ bool Driver::progress() {
     return moved || due;
 }
 
+bool Driver::poll(std::vector<void*>& tokens) {
+    bool moved = false, due = false;
+    tokens.clear();
+    {
+        const Inside inside(*this);
+        moved = step();
+        if (!engine_.operations().tokens().empty()) tokens.swap(engine_.operations().tokens());
+        due = has_due();
+        finished_at_progress_ = engine_.operations().finished();
+    }
+    if (due) run_due();
+    if (!moved && !due && spin_time_ == Duration::zero()) platform_.yield();
+    return moved || due;
+}
+
 void Driver::run_due() {
     for (int i = 0; i < callbacks_per_turn && run_next(Callbacks::run); ++i) {
     }

@@ -55,6 +55,7 @@ public:
     }
 
     bool progress();
+    bool poll(std::vector<void*>& tokens);
     /// Cancels the operation if need be, waits until its buffer is free, and releases it.
     void drop(Operation& operation);
     /// Destroys the callbacks that are due, without running them.

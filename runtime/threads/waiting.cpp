@@ -120,6 +120,7 @@ bool Driver::prepare_wait() {
     const bool news = std::exchange(finished_at_progress_, engine_.operations().finished()) !=
                       engine_.operations().finished();
     if (!armed || news || has_due() || engine_.operations().any_step_ready()) return false;
+    if (!engine_.operations().tokens().empty()) return false;
     // Deadlines need no descriptor: the keeper meets them, and then wakes the loop.
     sleepers_.event_loop_signal = loop_signal_.get();
     loop_signal_armed_ = true;

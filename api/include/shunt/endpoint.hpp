@@ -103,6 +103,7 @@ public:
 
     /// Receives the message that a probe has claimed.
     Request recv(Claim claim, Bytes buffer, const RecvOptions& options = {});
+    Request recv(Claim claim, std::span<const Bytes> pieces, const RecvOptions& options = {});
 
     /// Ends when a matching message is waiting, with its peer, tag, size and data.
     Request probe(Source from, Tag tag, const ProbeOptions& options = {});
@@ -131,6 +132,10 @@ public:
 
     /// Moves what can be moved and runs what is due, without blocking. Returns whether it did.
     bool progress();
+
+    /// `progress()` for a loop that spins: only one call in many looks at the clock and the
+    /// kernel. Replaces `tokens` with those that `Request::report` has listed since the last call.
+    bool poll(std::vector<void*>& tokens);
 
     /// Makes progress until the task ends. Returns its result, or rethrows what it throws.
     template <class T>
@@ -165,6 +170,9 @@ public:
 
     /// Returns at once. If the connection fails, so do the requests that name the peer.
     Peer connect(const Address& address);
+
+    /// Numbers the peer as `connect` does, but connects only when a request first names it.
+    Peer add_peer(const Address& address);
 
     /// Delivers the sends that were started, then ends the connection. Does not block.
     void disconnect(Peer peer);

@@ -11,6 +11,8 @@ namespace shunt {
 namespace detail {
 void wait(Outcome& outcome);
 void cancel(Outcome& outcome);
+void cancel_if_unmatched(Outcome& outcome);
+void report(Outcome& outcome, void* token);
 void drop(Outcome& outcome) noexcept;
 void keep(Outcome& outcome, std::function<void(const Status&)> callback);
 /// Returns false, and resumes nothing, if the operation is already done.
@@ -53,6 +55,20 @@ public:
     /// Asks the operation to end early. `wait()` tells whether it did.
     void cancel() {
         if (!done()) detail::cancel(*outcome_);
+    }
+
+    /// Cancels a receive that has no message yet, or a send that its peer knows nothing of. Leaves
+    /// any other operation to go on, so it never ends one as `interrupted`.
+    void cancel_if_unmatched() {
+        if (!done()) detail::cancel_if_unmatched(*outcome_);
+    }
+
+    /// Lists `token`, which is not null, for `Endpoint::poll` once the operation has ended, however
+    /// it ends. The request stays valid, and holds the status.
+    void report(void* token) {
+        if (outcome_ == nullptr || token == nullptr)
+            throw Error(Errc::invalid_argument, "report() on an empty request, or of a null token");
+        detail::report(*outcome_, token);
     }
 
     /// Runs `callback(status)` once the operation has ended, inside a later `progress()`, wait or

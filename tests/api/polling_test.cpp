@@ -1,0 +1,94 @@
+// What a layer with completion queues and address tables of its own builds on.
+#include "tests/api/fixture.hpp"
+
+namespace shunt::test {
+namespace {
+
+using Tokens = std::vector<void*>;
+
+Tokens next_tokens(Endpoint& endpoint) {
+    Tokens tokens;
+    REQUIRE(eventually([&] {
+        endpoint.poll(tokens);
+        return !tokens.empty();
+    }));
+    return tokens;
+}
+
+TEST_CASE("poll hands back each token once, however its request ends") {
+    Pair pair(over(GENERATE("shm", "tcp")));
+    auto& [client, server, to_server, to_client] = pair;
+    std::array<Request, 4> requests;
+    for (Tag tag = 0; tag < requests.size(); ++tag) {
+        requests[tag] = server.recv(to_client, 10 + tag, Bytes{});
+        requests[tag].report(&requests[tag]);
+    }
+    Tokens tokens{&tokens};
+    server.poll(tokens);
+    CHECK(tokens.empty());
+
+    client.send(to_server, 12, ConstBytes{}).wait().check();
+    CHECK(next_tokens(server) == Tokens{&requests[2]});
+    CHECK((requests[2].done() && requests[2].wait().tag == 12));
+
+    requests[3].cancel();
+    requests[0] = {};
+    requests[2].report(&tokens);
+    server.progress();
+    CHECK(!server.prepare_wait());
+    CHECK(next_tokens(server) == Tokens{&requests[3], &requests[0], &tokens});
+    server.poll(tokens);
+    CHECK(tokens.empty());
+
+    CHECK(thrown_by([&] { requests[0].report(&tokens); }) == Errc::invalid_argument);
+    CHECK(thrown_by([&] { requests[1].report(nullptr); }) == Errc::invalid_argument);
+}
+
+TEST_CASE("cancel_if_unmatched leaves a receive that has matched") {
+    Pair pair(over(GENERATE("shm", "tcp")));
+    auto& [client, server, to_server, to_client] = pair;
+    Buffer got(large);
+    Request early = server.recv(to_client, 2, bytes(got));
+    early.cancel_if_unmatched();
+    CHECK(early.wait().error == Errc::cancelled);
+
+    Request send = client.send(to_server, 2, pattern(large, 1));
+    server.probe(to_client, 2).wait().check();
+    Request receive = server.recv(to_client, 2, bytes(got));
+    receive.cancel_if_unmatched();
+    send.cancel_if_unmatched();
+    CHECK((receive.wait().ok() && send.wait().ok() && same(got, pattern(large, 1))));
+}
+
+TEST_CASE("add_peer connects on first use, whichever end uses it first") {
+    const Options options = over(GENERATE("shm", "tcp"));
+    Endpoint self = open(options), unused = open(options), called = open(options),
+             caller = open(options), crossing = open(options);
+    int joined = 0;
+    unused.on_event([&](const Event& /*event*/) { ++joined; });
+    const Peer to_unused = self.add_peer(unused.address());
+    CHECK(self.add_peer(unused.address()) == to_unused);
+    CHECK(self.add_peer(self.address()) == self.rank());
+
+    const Peer at_called = greet(self, self.add_peer(called.address()), called);
+    CHECK(called.add_peer(self.address()) == at_called);
+
+    const Peer to_caller = self.add_peer(caller.address());
+    CHECK(greet(caller, caller.add_peer(self.address()), self) == to_caller);
+
+    const Peer there = self.add_peer(crossing.address()), back = crossing.add_peer(self.address());
+    std::array requests{self.send(there, 3, ConstBytes{}), crossing.send(back, 3, ConstBytes{}),
+                        self.recv(there, 3, Bytes{}), crossing.recv(back, 3, Bytes{})};
+    for (Request& request : requests) CHECK(request.wait().ok());
+
+    unused.progress();
+    CHECK(joined == 0);
+
+    // A send that is still to connect survives a disconnect.
+    Request last = self.send(to_unused, 4, ConstBytes{});
+    self.disconnect(to_unused);
+    CHECK((unused.recv(any_peer, 4, Bytes{}, {.timeout = 60s}).wait().ok() && last.wait().ok()));
+}
+
+}  // namespace
+}  // namespace shunt::test
