@@ -19,6 +19,7 @@ add_subdirectory(runtime)
 add_subdirectory(actors)
 add_subdirectory(api)
 add_subdirectory(sim)
+add_subdirectory(provider)
 add_subdirectory(cli)
 include(cmake/install.cmake)
 

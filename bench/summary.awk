@@ -59,11 +59,16 @@ $4 != "end" {
   fflush()
 
   # The share of a core spent waiting is not a time, and its ratio would swamp the mean.
-  if (ratio && $2 != "idle") { log_sum += log(ratio); timed++; if (ratio < 1) behind++ }
+  if (ratio && $2 != "idle") {
+    log_sum += log(ratio)
+    if (!timed++ || ratio < lowest) lowest = ratio
+    if (ratio < 1) behind++
+  }
   split("", sample); split("", failures); unit = ""
 }
 
 END {
-  if (timed) printf "geometric mean of %d timed rows: %.2fx; behind on %d\n", timed, exp(log_sum / timed), behind
+  if (timed) printf "geometric mean of %d timed rows: %.2fx; behind on %d; lowest %.2fx\n",
+                    timed, exp(log_sum / timed), behind, lowest
   exit status
 }

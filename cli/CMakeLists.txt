@@ -13,3 +13,8 @@ target_compile_definitions(shunt_command PRIVATE SHUNT_VERSION="${PROJECT_VERSIO
 target_link_libraries(shunt_command PRIVATE shunt_cli CLI11::CLI11)
 # Parsing a command line is no hot path, and CLI11 is slow to optimise.
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O1)
+
+file(RELATIVE_PATH bin_to_provider ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/libfabric)
+set_source_files_properties(mpirun/command.cpp PROPERTIES
+                            COMPILE_DEFINITIONS SHUNT_BIN_TO_PROVIDER="${bin_to_provider}")
+add_dependencies(shunt_command shunt_provider)

@@ -30,12 +30,15 @@ struct Command {
     std::vector<Argument> arguments{};
     /// Whether everything from the first positional word on goes to `run` unparsed.
     bool takes_program = false;
+    /// What those words are, if they are not a program and its arguments.
+    std::string program_hint{};
     /// Returns the exit status. An `Error` with `Errc::invalid_option` becomes status 2, any other
     /// exception status 1.
     std::function<int(const std::vector<std::string>& program)> run{};
 };
 
 Command run_command();
+Command mpirun_command();
 Command bench_command();
 Command info_command();
 Command explain_command();

@@ -47,7 +47,9 @@ void add_command(CLI::App& app, const Command& command) {
     }
     if (command.takes_program) {
         parser.positionals_at_end();
-        parser.add_option(program_name, "The program and its arguments")
+        const std::string help =
+            command.program_hint.empty() ? "The program and its arguments" : command.program_hint;
+        parser.add_option(program_name, help)
             ->expected(1, -1)
             ->allow_extra_args()
             ->take_all()
@@ -62,8 +64,8 @@ Words program_words(const CLI::App& parser, int argc, char** argv) {
 }
 
 int dispatch(int argc, char** argv) {
-    const std::vector<Command> commands{run_command(), bench_command(), info_command(),
-                                        explain_command(), sim_command()};
+    const std::vector<Command> commands{run_command(),  mpirun_command(),  bench_command(),
+                                        info_command(), explain_command(), sim_command()};
     CLI::App app{"Starts, measures and explains jobs that exchange messages through shunt.",
                  "shunt"};
     app.set_version_flag("--version", "shunt " SHUNT_VERSION);
@@ -80,8 +82,13 @@ int dispatch(int argc, char** argv) {
         const bool unknown_word = dynamic_cast<const CLI::ExtrasError*>(&error) != nullptr;
         const auto guess =
             unknown_word ? misspelt_word(commands, name, {argv + 1, argv + argc}) : std::nullopt;
-        throw Error(Errc::invalid_option, guess.value_or(error.what()) + "; see `shunt " + name +
-                                              (name.empty() ? "" : " ") + "--help`");
+        std::string cause = guess.value_or(error.what());
+        for (const Command& command : commands) {
+            if (command.name == name && !command.program_hint.empty())
+                cause += "; " + command.program_hint;
+        }
+        throw Error(Errc::invalid_option,
+                    cause + "; see `shunt " + name + (name.empty() ? "" : " ") + "--help`");
     } catch (const Error& error) {
         throw Error(Errc::invalid_option, error.what());
     }

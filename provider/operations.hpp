@@ -1,0 +1,108 @@
+// How sends and receives start. Inline, so that each of libfabric's calls is one function.
+#pragma once
+
+#include <algorithm>
+
+#include "provider/rdm_endpoint.hpp"
+
+namespace shunt::provider {
+
+inline std::size_t size_of(ConstBytes bytes) { return bytes.size(); }
+
+template <class Piece>
+requires(!std::same_as<Piece, std::byte>) std::size_t size_of(std::span<const Piece> pieces) {
+    std::size_t size = 0;
+    for (const Piece& piece : pieces) size += piece.size();
+    return size;
+}
+
+inline void gather(ConstBytes bytes, std::byte* into) { std::ranges::copy(bytes, into); }
+
+inline void gather(std::span<const ConstBytes> pieces, std::byte* into) {
+    for (const ConstBytes piece : pieces) into = std::ranges::copy(piece, into).out;
+}
+
+inline Transfer* RdmEndpoint::follow(Request& request, const Purpose& purpose) {
+    if (request.done()) {
+        report(request.wait(), purpose);
+        return nullptr;
+    }
+    Transfer& transfer = transfers_.acquire();
+    request.report(&transfer);
+    transfer.request = std::move(request);
+    transfer.purpose = purpose;
+    --side_of(purpose).room;
+    return &transfer;
+}
+
+template <class Buffer>
+Request RdmEndpoint::start_send(Peer peer, Buffer payload, const Call& call) {
+    const bool with_data = (call.flags & FI_REMOTE_CQ_DATA) != 0;
+    return endpoint_.send(
+        peer, call.tag, payload,
+        {.channel = channel_of(call),
+         .data = with_data ? has_data | (call.data_or_ignore & (has_data - 1)) : 0,
+         .synchronous = (call.flags & strong_completions) != 0});
+}
+
+template <class Buffer>
+ssize_t RdmEndpoint::send(Buffer payload, const Call& call) {
+    if ((call.flags & FI_INJECT) != 0) [[unlikely]]
+        return inject(payload, call);
+    if (sending_.room == 0) [[unlikely]]
+        return refusal(FI_SEND);
+    const Peer peer = peers_.peer(call.address);
+    if (peer == PeerTable::nobody) [[unlikely]]
+        return -FI_EINVAL;
+    Request request = start_send(peer, payload, call);
+    follow(request, {call.context, call.flags | FI_SEND, 0});
+    return 0;
+}
+
+template <class Buffer>
+ssize_t RdmEndpoint::inject(Buffer payload, const Call& call) {
+    if (sending_.room == 0 || waiting_injects_ == waiting_inject_limit) [[unlikely]]
+        return refusal(FI_SEND);
+    const Peer peer = peers_.peer(call.address);
+    if (peer == PeerTable::nobody) [[unlikely]]
+        return -FI_EINVAL;
+    const std::size_t size = size_of(payload);
+    if (size > inject_size) [[unlikely]]
+        return -FI_EMSGSIZE;
+    if (!inject_buffer_) [[unlikely]]
+        inject_buffer_ = std::make_unique<InjectBuffer>();
+
+    // Whether a send ends at once shows only after it has borrowed its payload.
+    gather(payload, inject_buffer_->data());
+    Request request = start_send(peer, ConstBytes(inject_buffer_->data(), size), call);
+    if ((call.flags & FI_COMPLETION) == 0 && request.done()) [[likely]] {
+        const Status status = request.wait();
+        return status.ok() ? 0 : -error_number(status.error);
+    }
+    if (Transfer* transfer = follow(request, {call.context, call.flags | FI_SEND, 0})) {
+        ++waiting_injects_;
+        transfer->inject_buffer.swap(inject_buffer_);
+    }
+    return 0;
+}
+
+inline Source RdmEndpoint::source_of(const Call& call) const {
+    if (call.address == FI_ADDR_UNSPEC || (caps_ & FI_DIRECTED_RECV) == 0) return any_peer;
+    const Peer peer = peers_.peer(call.address);
+    return peer != PeerTable::nobody ? Source(peer) : no_peer;
+}
+
+template <class Buffer>
+ssize_t RdmEndpoint::receive(Buffer buffer, const Call& call) {
+    if (receiving_.room == 0) [[unlikely]]
+        return refusal(FI_RECV);
+    const Source source = source_of(call);
+    if (source.is_none()) [[unlikely]]
+        return -FI_EINVAL;
+    Request request = endpoint_.recv(source, call.tag, buffer,
+                                     {.channel = channel_of(call), .ignore = call.data_or_ignore});
+    follow(request, {call.context, call.flags | FI_RECV, size_of(buffer)});
+    return 0;
+}
+
+}  // namespace shunt::provider
