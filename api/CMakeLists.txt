@@ -23,8 +23,12 @@ function(shunt_link_runtime name api_scope other_scope)
 endfunction()
 
 # Error codes compare by their category's address, so errors.cpp is in libshunt alone.
+file(GLOB c_sources CONFIGURE_DEPENDS c/*.cpp)
 set(node SHUNT_${SHUNT_ABI_VERSION})
-shunt_link_runtime(shunt "global:" "local: *;" types/errors.cpp)
+shunt_link_runtime(shunt "global:" "local: *;" types/errors.cpp ${c_sources})
+set_source_files_properties(c/errors.cpp PROPERTIES
+                            COMPILE_DEFINITIONS SHUNT_VERSION="${PROJECT_VERSION}")
+target_compile_options(shunt PRIVATE -fno-tree-slp-vectorize)
 add_library(shunt::shunt ALIAS shunt)
 set_target_properties(shunt PROPERTIES SOVERSION ${SHUNT_ABI_VERSION})
 target_compile_features(shunt PUBLIC cxx_std_20)

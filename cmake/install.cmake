@@ -10,7 +10,7 @@ install(TARGETS shunt shunt_sim EXPORT shunt-targets)
 install(TARGETS shunt_internals EXPORT shunt-targets LIBRARY NAMELINK_SKIP)
 install(TARGETS shunt_command)
 file(GLOB public_headers CONFIGURE_DEPENDS api/include/shunt api/types/shunt sim/include/shunt)
-install(DIRECTORY ${public_headers} TYPE INCLUDE FILES_MATCHING PATTERN *.hpp)
+install(DIRECTORY ${public_headers} TYPE INCLUDE FILES_MATCHING PATTERN *.hpp PATTERN *.h)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/shunt)
 install(EXPORT shunt-targets NAMESPACE shunt:: DESTINATION ${package_dir})

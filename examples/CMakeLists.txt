@@ -5,3 +5,8 @@ foreach(source ${sources})
   add_executable(example_${name} ${source})
   target_link_libraries(example_${name} PRIVATE shunt::shunt)
 endforeach()
+
+enable_language(C)
+add_executable(example_c_ring c_ring.c)
+set_target_properties(example_c_ring PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
+target_link_libraries(example_c_ring PRIVATE shunt::shunt)

@@ -2,29 +2,9 @@
 #include <csignal>
 #include <iostream>
 
+#include "tests/api/allocations.hpp"
 #include "tests/api/costs.hpp"
 #include "tests/conformance/kit.hpp"
-
-namespace {
-thread_local long allocations = 0;
-}
-
-#ifndef __SANITIZE_ADDRESS__
-extern "C" {
-void* __libc_malloc(std::size_t size);
-void* __libc_memalign(std::size_t alignment, std::size_t size);
-
-void* malloc(std::size_t size) {
-    ++allocations;
-    return __libc_malloc(size);
-}
-
-void* aligned_alloc(std::size_t alignment, std::size_t size) {
-    ++allocations;
-    return __libc_memalign(alignment, size);
-}
-}
-#endif
 
 namespace shunt::conformance {
 namespace {

@@ -1,0 +1,106 @@
+// Times the same 8-byte messages through the C and the C++ API, in turn.
+//   shunt run -n 2 bench_c_api
+#include <shunt/shunt.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <shunt/shunt.hpp>
+
+namespace {
+
+constexpr std::size_t window = 64;
+using Slot = std::uint64_t;
+
+struct Cpp {
+    using Request = shunt::Request;
+    void send(Slot& slot, Request& into) { into = self.send(peer, 1, shunt::bytes(slot)); }
+    void recv(Slot& slot, Request& into) { into = self.recv(peer, 1, shunt::bytes(slot)); }
+    static void wait(Request& request) { request.wait().check(); }
+
+    shunt::Endpoint self = shunt::join();
+    int rank = self.rank(), peer = 1 - rank;
+};
+
+struct C {
+    using Request = shunt_request*;
+    /// A second pair of endpoints, whose addresses travel through the first.
+    explicit C(Cpp& job) : rank(job.rank) {
+        shunt::Address::Packed mine{}, theirs{};
+        check(shunt_open(nullptr, &self, &error));
+        check(shunt_address_packed(self, mine.data(), mine.size(), &error));
+        std::array swap{job.self.send(job.peer, 0, shunt::bytes(mine)),
+                        job.self.recv(job.peer, 0, shunt::bytes(theirs))};
+        shunt::wait_all(swap).check();
+        check(shunt_connect_packed(self, theirs.data(), theirs.size(), &peer, &error));
+    }
+    ~C() { shunt_endpoint_free(self); }
+    void check(int code) const {
+        if (code != SHUNT_OK) throw std::runtime_error(error.text);
+    }
+    void send(Slot& slot, Request& into) {
+        check(shunt_send(self, peer, 1, &slot, sizeof slot, nullptr, &into, &error));
+    }
+    void recv(Slot& slot, Request& into) {
+        check(shunt_recv(self, peer, 1, &slot, sizeof slot, nullptr, &into, &error));
+    }
+    void wait(Request& request) {
+        shunt_status status;
+        check(shunt_wait(&request, &status, &error));
+    }
+
+    shunt_endpoint* self = nullptr;
+    shunt_error error{};
+    int rank, peer = -1;
+};
+
+/// Nanoseconds for each message, when rank 0 sends `burst` at a time and rank 1 answers with one.
+template <class Api>
+[[gnu::noinline]] double measure(Api& api, std::size_t burst, std::size_t steps) {
+    std::array<Slot, window> slots{};
+    std::array<typename Api::Request, window> requests{};
+    const auto pass = [&](int sender, std::size_t count, Slot value) {
+        for (std::size_t i = 0; i < count; ++i) {
+            if (api.rank == sender) {
+                api.send(slots[i] = value, requests[i]);
+            } else {
+                api.recv(slots[i], requests[i]);
+            }
+        }
+        for (std::size_t i = 0; i < count; ++i) {
+            api.wait(requests[i]);
+            if (slots[i] != value) throw std::runtime_error("a message was wrong");
+        }
+    };
+    const auto began = std::chrono::steady_clock::now();
+    for (std::size_t step = 0; step < steps; ++step) {
+        pass(0, burst, step);
+        pass(1, 1, step);
+    }
+    const std::chrono::duration<double, std::nano> took = std::chrono::steady_clock::now() - began;
+    return took.count() / double(steps * (burst + 1));
+}
+
+}  // namespace
+
+int main() try {
+    Cpp cpp;
+    if (cpp.self.size() != 2) throw std::runtime_error("start it with `shunt run -n 2`");
+    C c(cpp);
+    for (const std::size_t burst : {std::size_t{1}, window}) {
+        const std::size_t steps = burst == 1 ? 20'000 : 4'000;
+        std::array<std::array<double, 3>, 41> rounds{};
+        for (auto& [ratio, in_c, in_cpp] : rounds) {
+            in_cpp = measure(cpp, burst, steps);
+            in_c = measure(c, burst, steps);
+            ratio = in_c / in_cpp;
+        }
+        std::ranges::sort(rounds);
+        const auto [ratio, in_c, in_cpp] = rounds[rounds.size() / 2];
+        if (cpp.rank != 0) continue;
+        std::printf("%s: C %.1f ns, C++ %.1f ns a message, ratio %.2f\n",
+                    burst == 1 ? "latency" : "rate", in_c, in_cpp, ratio);
+    }
+} catch (const std::exception& error) {
+    std::fprintf(stderr, "bench_c_api: %s\n", error.what());
+    return 1;
+}
