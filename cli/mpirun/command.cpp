@@ -48,6 +48,8 @@ void steer_open_mpi() {
     set_variable("OMPI_MCA_mtl_ofi_provider_include", "shunt", true);
     // Debian's default leaves out pt2pt, which runs one-sided calls over messages.
     set_variable("OMPI_MCA_osc", "^ucx", false);
+    // Open MPI 5 sleeps for a second when it closes btl/ofi, which has no use for the provider.
+    set_variable("OMPI_MCA_btl", "^ofi,openib,uct", false);
 }
 
 /// An `-x` covers one program, and `:` starts the next.
@@ -68,6 +70,9 @@ int run(const std::string& launcher, const Options& options, const Words& argume
     Variables variables = option_variables(options);
     std::string path = find_program(launcher);
     variables.emplace_back("FI_PROVIDER_PATH", provider_path());
+    // libfabric's verbs provider reads all of /proc/kallsyms in every rank, and shunt never uses
+    // it.
+    variables.emplace_back("FI_PROVIDER", process_variable("FI_PROVIDER").value_or("^verbs"));
     for (const auto& [name, value] : variables) set_variable(name, value, true);
     steer_open_mpi();
 
