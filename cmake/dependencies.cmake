@@ -11,6 +11,7 @@ pkg_check_modules(fabric REQUIRED IMPORTED_TARGET libfabric)
 pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc)
 pkg_check_modules(mnl REQUIRED IMPORTED_TARGET libmnl)
 pkg_check_modules(pmix REQUIRED pmix)  # Only its headers: api/pmix.cpp loads it when it is needed.
+pkg_check_modules(rdma REQUIRED IMPORTED_TARGET libibverbs librdmacm)
 pkg_check_modules(sodium REQUIRED IMPORTED_TARGET libsodium)
 
 # CAF 0.17 ships no CMake or pkg-config file.

@@ -4,4 +4,4 @@ add_library(shunt_runtime OBJECT ${sources})
 # Merging loads of fields that were just stored one by one defeats store forwarding.
 target_compile_options(shunt_runtime PRIVATE -fno-tree-slp-vectorize )
 target_link_libraries(shunt_runtime PRIVATE shunt_runtime_headers Boost::headers spdlog::spdlog
-                      PkgConfig::hwloc PkgConfig::mnl PkgConfig::sodium Threads::Threads)
+                      PkgConfig::hwloc PkgConfig::mnl PkgConfig::rdma PkgConfig::sodium Threads::Threads)

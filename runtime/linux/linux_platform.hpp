@@ -6,6 +6,8 @@
 
 namespace shunt::runtime {
 
+std::shared_ptr<Verbs> make_linux_verbs();
+
 /// The seam on Linux. Each group of calls has its own source file.
 class LinuxPlatform : public Platform {
 public:
@@ -55,6 +57,8 @@ public:
     std::vector<Port> ports() override;
     Opened open_port_monitor() override;
 
+    Verbs& verbs() override { return *verbs_; }
+
 private:
     static std::error_code last_error() { return {errno, std::generic_category()}; }
     static Opened opened(int fd) { return {fd, fd < 0 ? last_error() : std::error_code{}}; }
@@ -66,6 +70,8 @@ private:
     }
     /// The time left, as the kernel takes it.
     timespec until(Time deadline);
+
+    std::shared_ptr<Verbs> verbs_ = make_linux_verbs();
 };
 
 }  // namespace shunt::runtime

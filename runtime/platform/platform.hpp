@@ -51,6 +51,8 @@ struct Identity {
     int process_id = 0;
 };
 
+class Verbs;
+
 /// Something that lasts until its handle is destroyed.
 class Handle {
 public:
@@ -151,6 +153,10 @@ public:
     virtual std::vector<Port> ports() = 0;
     /// A descriptor that turns readable when `ports()` may have changed, until `clear`.
     virtual Opened open_port_monitor() = 0;
+
+    // Devices
+
+    virtual Verbs& verbs() = 0;
 };
 
 /// The platform of this process.
