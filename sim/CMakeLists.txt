@@ -8,4 +8,5 @@ target_include_directories(shunt_sim PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(shunt_sim PUBLIC shunt PRIVATE shunt_internals
-                      PRIVATE shunt_sim_headers Boost::context tomlplusplus::tomlplusplus)
+                      PRIVATE shunt_sim_headers Boost::context PkgConfig::rdma
+                      tomlplusplus::tomlplusplus)

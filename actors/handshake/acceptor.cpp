@@ -20,8 +20,8 @@ public:
 
     void start() override {
         wire_ = make_wire(std::move(stream_));
-        wire_->send(accepting_.greeting());
         trace("greeting");
+        wire_->send(accepting_.greeting());
         set_deadline(hello_patience);
     }
 
@@ -50,9 +50,9 @@ public:
 
     void on(Verdict& verdict) override {
         owner_ = std::move(verdict.owner);
-        wire_->send(accepting_.answer(verdict.admission));
         finished = !verdict.admission.refusal.empty();
         trace(finished ? "refusal: " + verdict.admission.refusal : "welcome");
+        wire_->send(accepting_.answer(verdict.admission));
         if (!finished) complete();
     }
 

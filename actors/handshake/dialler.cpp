@@ -127,8 +127,8 @@ private:
         outcome_.peer = dialling_.target();
         number_ = handshake_number(*greeting);
         attempts_.clear();
-        wire_->send(std::get<runtime::Blob>(reply));
         trace(describe(outcome_.introduction));
+        wire_->send(std::get<runtime::Blob>(reply));
         set_deadline(outcome_.same_host ? forever : answer_patience);
         return true;
     }

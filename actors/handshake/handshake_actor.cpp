@@ -31,8 +31,8 @@ void HandshakeActor::complete() {
         if (!shm_) {
             // If one end gave up while the other went on, messages would go where nobody reads.
             set_deadline(forever);
-            shm_.emplace(station_, *wire_);
             trace("ring and pool");
+            shm_.emplace(station_, *wire_);
         }
         if (!shm_->advance()) {
             if (wire_->error()) end(Result::unanswered, wire_->error().message());

@@ -76,8 +76,9 @@ public:
     virtual Identity identity() = 0;
     /// Writes one line to standard error.
     virtual void log(LogLevel level, const std::string& line) = 0;
-    /// Tells an observer that this end sent a message of a handshake. `from` and `to` are the
-    /// endpoints' locators, and `handshake` is the same number at both ends.
+    /// Tells an observer that this thread's next write, datagram, or rdma_cm connect, accept,
+    /// reject or establish is a message of a handshake. `from` and `to` are the endpoints'
+    /// locators, and `handshake` is the same number at both ends.
     virtual void trace(std::uint64_t /*handshake*/, std::uint64_t /*from*/, std::uint64_t /*to*/,
                        std::string_view /*message*/) {}
 

@@ -30,6 +30,11 @@ struct Link {
     runtime::Speed speed{};
 };
 
+/// A link, crossed away from one of its two ends.
+struct Hop {
+    std::size_t link = 0, from_end = 0;
+};
+
 struct HostPort {
     /// Its speed is the lower of the switch's and the adapter's, and 0 if neither has one.
     runtime::Port port{};
@@ -77,6 +82,9 @@ enum class FaultKind : std::uint8_t {
 /// Which packets of a port a fault meets.
 enum class Direction : std::uint8_t { both, in, out };
 
+/// What `drop-handshake` does to a message.
+enum class Action : std::uint8_t { drop, repeat, delay };
+
 /// Indexes into `Cluster::hosts` and that host's ports.
 struct PortIndex {
     std::size_t host = 0, port = 0;
@@ -99,7 +107,9 @@ struct Fault {
     /// For `slow`: the port's speed meanwhile, and the latency that is added.
     std::optional<runtime::Speed> speed{};
     Duration latency{};
-    /// For `drop-handshake`: the name of the message, or empty for any, and how many are dropped.
+    /// For `drop-handshake`: the name of the message, or empty for any, and how many it takes. A
+    /// delayed message, or the copy of a repeated one, is later by `latency`.
+    Action action = Action::drop;
     std::string message{};
     std::uint64_t count = 1;
     /// For `partition`: the hosts that are cut off from the others.
@@ -110,9 +120,14 @@ struct Fault {
 /// As a file spells them, in the order of the enums.
 inline constexpr std::array<std::string_view, 5> pattern_names{"all-to-all", "ring", "halo",
                                                                "incast", "stream"};
+inline constexpr std::array<std::string_view, 3> action_names{"drop", "repeat", "delay"};
 inline constexpr std::array<std::string_view, 10> fault_kind_names{
     "link-down", "black-hole",     "loss",      "slow",   "qp-error",
     "reset",     "drop-handshake", "partition", "freeze", "kill"};
+
+/// Whether a handshake message is one of those that open a stream: a fault can only drop it, and
+/// takes the rest of the stream with it.
+bool opens_stream(std::string_view message);
 
 struct Cluster {
     Options options{};
@@ -126,6 +141,11 @@ struct Cluster {
     int ranks() const { return hosts.back().first_rank + hosts.back().ranks; }
     /// The index of the host of a rank below `ranks()`.
     std::size_t host_of(Peer rank) const;
+    /// The way between two networks that crosses the fewest switches. Empty if there is none.
+    std::vector<Hop> hops(std::size_t from, std::size_t to) const;
+    /// The speed of the slowest of two ports and the links between them. Nothing if they are not
+    /// joined, or if a port's speed is unknown.
+    std::optional<runtime::Speed> slowest_hop(PortIndex from, PortIndex to) const;
 };
 
 /// Each throws `Error` with `Errc::invalid_option`, the file, the line, the cause and the remedy.

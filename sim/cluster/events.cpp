@@ -59,12 +59,12 @@ constexpr std::array<std::string_view, fault_kind_names.size()> fault_keys{
     "port for speed latency",
     "port rank for",
     "port rank for",
-    "port rank for message count",
+    "port rank for message count action latency",
     "hosts port rank for",
     "rank for",
     "rank"};
 constexpr std::string_view all_fault_keys =
-    "port rank for direction probability speed latency message count hosts";
+    "port rank for direction probability speed latency message count action hosts";
 
 std::size_t host_named(std::string_view name, const Value& value, const Cluster& cluster) {
     return index_named(cluster.hosts, actors::trimmed(name), "host", value, &Host::name);
@@ -102,6 +102,19 @@ void read_target(const Table& table, const Cluster& cluster, Fault& fault) {
     fault.rank.reset();
 }
 
+void read_action(const Table& table, Fault& fault) {
+    const auto action = table.find("action");
+    if (action) fault.action = static_cast<Action>(action->one_of(action_names));
+    if (fault.action == Action::delay) fault.latency = table.get("latency", "\"50ms\"").duration();
+    if (const auto latency = table.find("latency"); latency && fault.action == Action::drop)
+        latency->fail(
+            "a dropped message never arrives; add action = \"delay\", or remove this key");
+    if (action && fault.action != Action::drop && opens_stream(fault.message)) {
+        action->fail(fmt::format("'{}' opens a stream, and can only be dropped; remove this key",
+                                 fault.message));
+    }
+}
+
 void read_own_keys(const Table& table, Fault& fault) {
     constexpr std::array<std::string_view, 3> directions{"both", "in", "out"};
     if (const auto value = table.find("direction")) {
@@ -116,6 +129,7 @@ void read_own_keys(const Table& table, Fault& fault) {
     }
     if (const auto value = table.find("message")) fault.message = actors::lower_case(value->text());
     if (const auto value = table.find("count")) fault.count = value->integer(1, max_count);
+    if (fault.kind == FaultKind::drop_handshake) read_action(table, fault);
 }
 
 Fault read_fault(const Value& entry, const Cluster& cluster) {
@@ -135,6 +149,11 @@ Fault read_fault(const Value& entry, const Cluster& cluster) {
 }
 
 }  // namespace
+
+bool opens_stream(std::string_view message) {
+    return std::ranges::any_of(std::array{"greeting", "hello", "welcome", "refusal", "ring"},
+                               [&](const char* name) { return message.starts_with(name); });
+}
 
 void read_traffic(const Table& file, Cluster& cluster) {
     for (const Value& entry : file.items("traffic")) {

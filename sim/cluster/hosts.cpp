@@ -132,6 +132,10 @@ HostPort read_port(const Value& value, const Cluster& cluster, const Host& host,
     read_link_layer(table, cluster, entry);
     entry.port.addresses = read_addresses(table, entry.network ? hosts : 1);
     read_devices(table, entry);
+    for (const HostPort& other : host.ports) {
+        if (!other.port.verbs.empty() && other.port.verbs == entry.port.verbs)
+            ++entry.port.verbs_port;
+    }
     return entry;
 }
 

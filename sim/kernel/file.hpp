@@ -53,6 +53,8 @@ public:
     void changed();
 
     std::vector<Fibre*> sleepers;
+    /// Its latest write was short, so the stream may stand in the middle of a message.
+    bool cut_short = false;
 
 protected:
     virtual void on_close() {}

@@ -3,6 +3,8 @@
 
 #include <fmt/core.h>
 
+#include "sim/rdma/process_verbs.hpp"
+
 namespace shunt::sim {
 
 namespace {
@@ -22,7 +24,7 @@ public:
 
     ~Thread() override {
         process_.running().join(*fibre_);
-        process_.last_written_.erase(&*fibre_);
+        process_.traces_.erase(&*fibre_);
         process_.threads_.erase(fibre_);
     }
 
@@ -35,9 +37,11 @@ Process::Process(Kernel& kernel, Peer rank)
     : kernel_(kernel),
       scheduler_(kernel.scheduler),
       rank_(rank),
-      host_(kernel.cluster.host_of(rank)) {}
+      host_(kernel.cluster.host_of(rank)),
+      verbs_(std::make_unique<rdma::ProcessVerbs>(*this)) {}
 
 Process::~Process() {
+    killed_ = true;
     for (const std::shared_ptr<File>& open : files_) {
         if (open) open->sleepers.clear();
     }
@@ -65,6 +69,7 @@ void Process::thaw() {
 void Process::kill() {
     if (std::exchange(killed_, true)) return;
     freeze();
+    verbs_->holdings.vanish();
     for (std::shared_ptr<File>& open : files_) {
         if (open && open->is_socket()) std::exchange(open, std::make_shared<File>())->close();
     }
@@ -77,10 +82,17 @@ void Process::release() {
 
 std::string Process::leftovers() const {
     const auto open = std::ranges::count_if(files_, [](const auto& one) { return one != nullptr; });
-    if (open == 0 && mappings_.empty() && threads_.size() == 1) return {};
-    return fmt::format("{} descriptors, {} mappings and {} threads", open, mappings_.size(),
-                       threads_.size() - 1);
+    const std::string objects = verbs_->holdings.leftovers();
+    if (open == 0 && mappings_.empty() && threads_.size() == 1 && objects.empty()) return {};
+    return fmt::format("{}{}{} descriptors, {} mappings and {} threads", objects,
+                       objects.empty() ? "" : ", ", open, mappings_.size(), threads_.size() - 1);
 }
+
+void Process::misuse(const std::string& what) {
+    if (!killed_) kernel_.on_misuse(rank_, what);
+}
+
+runtime::Verbs& Process::verbs() { return *verbs_; }
 
 Time Process::now() {
     spend(++running().idle_turns > spinning_turns ? spinning_clock_cost : clock_cost);
@@ -92,6 +104,7 @@ void Process::random(Bytes into) {
 }
 
 std::size_t Process::choose(std::size_t count) {
+    settle_trace();
     spend();
     return scheduler_.random.below(count);
 }
@@ -110,14 +123,6 @@ runtime::Identity Process::identity() {
 
 void Process::log(runtime::LogLevel /*level*/, const std::string& line) {
     if (!killed_) kernel_.on_log(rank_, line);
-}
-
-void Process::trace(std::uint64_t handshake, std::uint64_t /*from*/, std::uint64_t /*to*/,
-                    std::string_view message) {
-    if (killed_) return;
-    const auto last = last_written_.find(&running());
-    File* socket = last == last_written_.end() ? nullptr : files_[last->second].get();
-    kernel_.on_trace(rank_, handshake, message, dynamic_cast<TcpSocket*>(socket));
 }
 
 std::unique_ptr<runtime::Handle> Process::start_thread(const char* name,
@@ -148,6 +153,7 @@ void Process::copied(std::size_t bytes) {
 void Process::fence_threads() { spend(yield_cost); }
 
 void Process::block(Time deadline) {
+    settle_trace();
     running().block(killed_ ? std::max(deadline, scheduler_.now() + killed_nap) : deadline);
 }
 

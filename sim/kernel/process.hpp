@@ -1,8 +1,24 @@
 #pragma once
 
 #include "sim/kernel/sockets.hpp"
+#include "sim/rdma/devices.hpp"
 
 namespace shunt::sim {
+
+namespace rdma {
+class ProcessVerbs;
+}
+
+/// A message of a handshake, as it is sent.
+struct Trace {
+    Peer rank = -1;
+    /// `from` and `to` are locators.
+    std::uint64_t handshake = 0, from = 0, to = 0;
+    std::string message{};
+    /// The port that it leaves by, if any, and whether a fault can take it.
+    const Adapter* port = nullptr;
+    bool exposed = false;
+};
 
 /// What the processes of a run share.
 struct Kernel {
@@ -13,13 +29,13 @@ struct Kernel {
     Scheduler scheduler;
     Fabric fabric;
     Sockets sockets{scheduler, fabric};
+    rdma::Devices devices{scheduler, fabric, cluster};
     /// Every process's variables, apart from its rank.
     std::map<std::string, std::string> variables;
 
     std::function<void(Peer, const std::string& line)> on_log;
-    /// `socket` carried the message, or is null when that was no TCP socket.
-    std::function<void(Peer, std::uint64_t handshake, std::string_view, TcpSocket* socket)>
-        on_trace;
+    /// Returns the fault that takes the message, or null.
+    std::function<const Fault*(const Trace&)> on_trace;
     /// The runtime broke the platform's contract.
     std::function<void(Peer, const std::string& what)> on_misuse;
 };
@@ -35,7 +51,7 @@ public:
     Fibre& program() { return *program_; }
     void freeze();
     void thaw();
-    /// Closes its sockets and stops its threads, so that it leaves no further mark on the run.
+    /// Takes its sockets and RDMA objects and stops its threads, so that it leaves no further mark.
     void kill();
     /// Lets a killed process run on, cut off, so that it frees what it holds.
     void release();
@@ -47,6 +63,19 @@ public:
 
     /// Runs when the program of a killed process is about to sleep. May throw.
     std::function<void()> on_killed_sleep;
+
+    // For its devices
+
+    Peer rank() const { return rank_; }
+    std::size_t host() const { return host_; }
+    rdma::Devices& devices() { return kernel_.devices; }
+    rdma::ProcessVerbs& rdma() { return *verbs_; }
+    void spend(Duration cost = 200ns) { running().spend(cost); }
+    runtime::Opened install(Made made);
+    void misuse(const std::string& what);
+    /// The running thread sends the message that it has traced, if any. Returns the fault that
+    /// takes it, or null.
+    const Fault* announce(const Adapter* port, bool exposed = true);
 
     Time now() override;
     void random(Bytes into) override;
@@ -96,15 +125,19 @@ public:
     std::vector<runtime::Port> ports() override;
     runtime::Opened open_port_monitor() override;
 
+    runtime::Verbs& verbs() override;
+
 private:
     class Thread;
 
-    static constexpr Duration call_cost = 200ns;
-
     Fibre& running() const { return *scheduler_.running; }
-    void spend(Duration cost = call_cost) { running().spend(cost); }
     void block(Time deadline);
-    runtime::Opened install(Made made);
+    /// Records a traced message that no call has carried.
+    void settle_trace();
+    /// Nothing if the write is to go ahead as usual.
+    std::optional<IoResult> write_traced(int socket, std::span<const ConstBytes> pieces);
+    void write_later(Duration delay, int socket, const std::weak_ptr<File>& stream,
+                     const std::vector<std::byte>& bytes);
     /// A descriptor that is not open is reported, and stands for a broken file.
     const std::shared_ptr<File>& file(int fd);
     template <class Kind>
@@ -124,10 +157,11 @@ private:
     const std::shared_ptr<File> broken_ = std::make_shared<File>();
     Files mappings_;
     std::vector<std::weak_ptr<Signal>> monitors_;
-    /// The socket of each thread's latest write.
-    std::map<const Fibre*, int> last_written_;
+    /// The message that each thread is about to send.
+    std::map<const Fibre*, Trace> traces_;
     int freezes_ = 0;
     bool killed_ = false;
+    std::unique_ptr<rdma::ProcessVerbs> verbs_;
 };
 
 }  // namespace shunt::sim

@@ -17,7 +17,7 @@ Opened Process::install(Made made) {
 
 const std::shared_ptr<File>& Process::file(int fd) {
     if (std::size_t(fd) < files_.size() && files_[fd]) return files_[fd];
-    if (!killed_) kernel_.on_misuse(rank_, "it used a descriptor that is not open");
+    misuse("it used a descriptor that is not open");
     return broken_;
 }
 
@@ -119,12 +119,16 @@ IoResult Process::read(int socket, Bytes into, std::vector<int>* passed) {
 IoResult Process::write(int socket, std::span<const ConstBytes> pieces,
                         std::span<const int> passed) {
     spend();
+    if (const std::optional<IoResult> taken = write_traced(socket, pieces)) return *taken;
     Files files;
     for (const int fd : passed) files.push_back(file(fd));
-    const IoResult result = file(socket)->write(pieces, files);
+    File& stream = *file(socket);
+    const IoResult result = stream.write(pieces, files);
     scheduler_.note(result.bytes);
     if (result.bytes == 0) return result;
-    last_written_[&running()] = socket;
+    std::size_t offered = 0;
+    for (const ConstBytes piece : pieces) offered += piece.size();
+    stream.cut_short = result.bytes < offered;
     copied(result.bytes);
     return result;
 }

@@ -8,20 +8,6 @@ using runtime::Cidr;
 using runtime::Ip;
 using runtime::SocketAddress;
 
-namespace {
-
-/// The port's address in the subnet of `to`, or else one of that family.
-Ip source_address(const Adapter& adapter, const Ip& to) {
-    Ip best;
-    for (const Cidr& cidr : adapter.entry->port.addresses) {
-        if (cidr.contains(to)) return cidr.ip;
-        if (best.is_any() && cidr.ip.is_v4() == to.is_v4()) best = cidr.ip;
-    }
-    return best;
-}
-
-}  // namespace
-
 void Listening::on_close() {
     release();
     for (const std::shared_ptr<File>& file : std::exchange(waiting, {})) {
@@ -68,25 +54,11 @@ Made Sockets::dial_unix(std::size_t host, const std::string& name) {
     return {ends[0]};
 }
 
-/// The named port; or the first in the subnet of `to`; or the first that is wired to it.
-Adapter* Sockets::source(std::size_t host, const Ip& to, const std::string& port) {
-    Adapter* routed = nullptr;
-    for (Adapter& adapter : fabric.adapters(host)) {
-        const runtime::Port& own = adapter.entry->port;
-        if (!adapter.up() || (!port.empty() && own.name != port)) continue;
-        if (std::ranges::any_of(own.addresses, [&](const Cidr& cidr) { return cidr.contains(to); }))
-            return &adapter;
-        if (routed == nullptr && !source_address(adapter, to).is_any() && fabric.find(adapter, to))
-            routed = &adapter;
-    }
-    return routed;
-}
-
 Made Sockets::dial(std::size_t host, Peer owner, const SocketAddress& to, const std::string& port,
                    const Ip& from) {
     if (to.is_unix()) return dial_unix(host, to.unix_name);
     const bool local = is_local(host, to.ip);
-    Adapter* near = local ? &fabric.loopback(host) : source(host, to.ip, port);
+    Adapter* near = local ? &fabric.loopback(host) : fabric.source(host, to.ip, port);
     if (near == nullptr) return {nullptr, std::errc::network_unreachable};
     Adapter* far = local ? near : fabric.find(*near, to.ip);
     if (far == nullptr) return {nullptr, std::errc::host_unreachable};
@@ -100,7 +72,7 @@ Made Sockets::dial(std::size_t host, Peer owner, const SocketAddress& to, const 
     TcpSocket& client = connection->client;
     client.path = std::move(path);
     client.owner = owner;
-    client.address.ip = !from.is_any() ? from : local ? to.ip : source_address(*near, to.ip);
+    client.address.ip = !from.is_any() ? from : local ? to.ip : near->address_towards(to.ip);
     client.address.tcp_port = ephemeral_port();
     connection->server.path = fabric.path(*far, *near);
     connection->server.address = to;

@@ -54,7 +54,6 @@ private:
     Listening* listener_of(const TcpSocket& server);
     Made dial_unix(std::size_t host, const std::string& name);
     bool is_local(std::size_t host, const runtime::Ip& ip);
-    Adapter* source(std::size_t host, const runtime::Ip& to, const std::string& port);
     std::uint16_t ephemeral_port();
 
     std::map<Name, Listening*> listeners_;

@@ -28,6 +28,8 @@ struct TcpSocket::Segment final : Packet {
         if (!sender->muted) sender->peer->receive(*this);
     }
 
+    std::size_t wire_bytes() const override { return path->stream_bytes(payload_bytes); }
+
     std::shared_ptr<TcpSocket> sender;
     Kind kind{};
     std::uint64_t first = 0, end = 0, ack = 0, window_end = 0;

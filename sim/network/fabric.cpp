@@ -2,6 +2,9 @@
 
 namespace shunt::sim {
 
+using runtime::Cidr;
+using runtime::Ip;
+
 namespace {
 
 constexpr std::uint64_t unknown_speed = 10'000'000'000, loopback_speed = 40'000'000'000;
@@ -37,10 +40,25 @@ bool Adapter::up() const {
            });
 }
 
+Ip Adapter::address_towards(const Ip& to) const {
+    Ip best;
+    for (const Cidr& cidr : entry->port.addresses) {
+        if (cidr.contains(to)) return cidr.ip;
+        if (best.is_any() && cidr.ip.is_v4() == to.is_v4()) best = cidr.ip;
+    }
+    return best;
+}
+
 std::size_t Path::frame_payload() const {
     if (from->entry == nullptr) return loopback_mtu - header_bytes;
     const std::size_t mtu = std::min(from->entry->port.mtu, to->entry->port.mtu);
     return std::max(mtu, header_bytes + 1) - header_bytes;
+}
+
+std::size_t Path::stream_bytes(std::size_t payload) const {
+    const std::size_t frames =
+        std::max<std::size_t>(1, (payload + frame_payload() - 1) / frame_payload());
+    return payload + frames * (header_bytes + framing_bytes);
 }
 
 std::uint64_t Path::bits_per_second() const {
@@ -75,24 +93,29 @@ Adapter* Fabric::find(const Adapter& from, const runtime::Ip& ip) {
     return owner == owners_.end() ? nullptr : owner->second;
 }
 
+Adapter* Fabric::source(std::size_t host, const Ip& to, const std::string& port) {
+    Adapter* routed = nullptr;
+    for (Adapter& adapter : adapters(host)) {
+        const runtime::Port& own = adapter.entry->port;
+        if (!adapter.up() || (!port.empty() && own.name != port)) continue;
+        if (std::ranges::any_of(own.addresses, [&](const Cidr& cidr) { return cidr.contains(to); }))
+            return &adapter;
+        if (routed == nullptr && !adapter.address_towards(to).is_any() && find(adapter, to))
+            routed = &adapter;
+    }
+    return routed;
+}
+
 Path Fabric::path(Adapter& from, Adapter& to) {
     if (from.entry == nullptr) return {&from, &to, {}, loopback_latency};
     const std::size_t first = from.entry->network.value_or(0), last = to.entry->network.value_or(0);
-    // Breadth first, for the fewest switches.
-    std::map<std::size_t, Path> reached{
-        {first, {&from, &to, {}, cluster_.networks[first].latency}}};
-    for (std::deque frontier{first}; !reached.contains(last); frontier.pop_front()) {
-        for (std::size_t wire = 0; wire < links_.size(); ++wire) {
-            const auto& between = cluster_.links[wire / 2].between;
-            const std::size_t next = between[1 - wire % 2];
-            if (between[wire % 2] != frontier.front() || reached.contains(next)) continue;
-            Path& longer = reached[next] = reached[frontier.front()];
-            longer.links.push_back(&links_[wire]);
-            longer.latency += cluster_.networks[next].latency;
-            frontier.push_back(next);
-        }
+    Path path{&from, &to, {}, cluster_.networks[first].latency};
+    for (const Hop hop : cluster_.hops(first, last)) {
+        path.links.push_back(&links_[2 * hop.link + hop.from_end]);
+        path.latency +=
+            cluster_.networks[cluster_.links[hop.link].between[1 - hop.from_end]].latency;
     }
-    return reached[last];
+    return path;
 }
 
 void Fabric::send(std::shared_ptr<Packet> packet, bool urgent) {
@@ -112,10 +135,7 @@ void Fabric::drain(Adapter& adapter) {
 
 void Fabric::transmit(std::shared_ptr<Packet> packet) {
     const Path& path = *packet->path;
-    const std::size_t payload = packet->payload_bytes;
-    const std::size_t frames =
-        std::max<std::size_t>(1, (payload + path.frame_payload() - 1) / path.frame_payload());
-    const std::size_t bytes = payload + frames * (header_bytes + framing_bytes);
+    const std::size_t payload = packet->payload_bytes, bytes = packet->wire_bytes();
     const Time now = scheduler_.now();
 
     Time start = now;
@@ -145,11 +165,11 @@ void Fabric::transmit(std::shared_ptr<Packet> packet) {
 
 void Fabric::receive(Packet& packet) {
     Adapter& adapter = *packet.path->to;
-    if (drops(adapter, Direction::in)) return;
+    if (packet.lost || drops(adapter, Direction::in)) return;
     adapter.received_bytes += packet.payload_bytes;
     if (packet.payload_bytes >= bulk_bytes) ++bulk_packets;
-    if (adapter.arrivals != nullptr)
-        adapter.arrivals->add(scheduler_.now() - origin_, packet.payload_bytes);
+    if (Sampler* sampler = adapter.arrivals.at(std::size_t(packet.carrier)))
+        sampler->add(scheduler_.now() - origin_, packet.payload_bytes);
     packet.arrived();
 }
 
@@ -191,14 +211,18 @@ void Fabric::lift(Strike& strike) {
 
 void Fabric::start_measuring() {
     constexpr std::size_t most_series = 32;
+    const auto series = [&](const std::string& name) {
+        return arrivals.size() < most_series || arrivals.contains(name) ? &arrivals[name] : nullptr;
+    };
     origin_ = scheduler_.now();
     for (std::vector<Adapter>& host : adapters_) {
         for (Adapter& adapter : host) {
             adapter.in.busy = adapter.out.busy = adapter.blocked = {};
             adapter.sent_bytes = adapter.received_bytes = adapter.dropped_packets = 0;
             const std::string name = adapter.entry ? adapter.entry->port.name : "loopback";
-            if (arrivals.size() < most_series || arrivals.contains(name))
-                adapter.arrivals = &arrivals[name];
+            adapter.arrivals[0] = series("tcp " + name);
+            if (adapter.entry && !adapter.entry->port.verbs.empty())
+                adapter.arrivals[1] = series("verbs " + name);
         }
     }
 }

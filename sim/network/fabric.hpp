@@ -38,9 +38,14 @@ struct Path {
 
     /// What one frame carries of a TCP stream.
     std::size_t frame_payload() const;
+    /// What `payload` bytes of a TCP stream take on the wire.
+    std::size_t stream_bytes(std::size_t payload) const;
     /// That of its slowest part.
     std::uint64_t bits_per_second() const;
 };
+
+/// The transport whose packet it is.
+enum class Carrier : std::uint8_t { tcp, verbs };
 
 class Packet {
 public:
@@ -48,14 +53,21 @@ public:
     /// It has left its port's queue, though it may be lost.
     virtual void departed() = 0;
     virtual void arrived() = 0;
+    /// With the headers of all its frames.
+    virtual std::size_t wire_bytes() const = 0;
 
     const Path* path = nullptr;
     std::size_t payload_bytes = 0;
+    Carrier carrier = Carrier::tcp;
+    /// It takes its time on the wires, and never arrives.
+    bool lost = false;
 };
 
 /// A host's port, or its loopback device.
 struct Adapter {
     bool up() const;
+    /// Its address in the subnet of `to`, or else one of that family.
+    runtime::Ip address_towards(const runtime::Ip& to) const;
 
     std::size_t host = 0;
     /// Null for loopback.
@@ -67,7 +79,8 @@ struct Adapter {
     std::list<std::shared_ptr<Packet>> queue{};
     std::unique_ptr<Timer> next_departure{};
     std::uint64_t sent_bytes = 0, received_bytes = 0, dropped_packets = 0;
-    Sampler* arrivals = nullptr;
+    /// For each carrier.
+    std::array<Sampler*, 2> arrivals{};
 };
 
 /// Ports, switches and links. A switch whose buffer is full pauses the sending port.
@@ -83,6 +96,8 @@ public:
     }
     /// The port with that address among those that `from` is wired to, or null.
     Adapter* find(const Adapter& from, const runtime::Ip& ip);
+    /// The named port; or the first in the subnet of `to`; or the first that is wired to it.
+    Adapter* source(std::size_t host, const runtime::Ip& to, const std::string& port);
     Path path(Adapter& from, Adapter& to);
 
     /// An urgent packet overtakes those that wait in its port.
@@ -94,7 +109,7 @@ public:
 
     /// Forgets the counts so far, and starts to sample.
     void start_measuring();
-    /// By port name.
+    /// By transport and port name.
     std::map<std::string, Sampler> arrivals;
     /// Grows while anything larger than small talk arrives.
     std::uint64_t bulk_packets = 0;

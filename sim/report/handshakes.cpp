@@ -51,6 +51,14 @@ private:
     std::vector<Peer> ranks_;
 };
 
+/// What a fault did to it. Empty if nothing.
+std::string_view mishap(const Message& message) {
+    if (message.dropped) return " (dropped)";
+    return message.repeated ? " (repeated)" : message.delayed ? " (delayed)" : "";
+}
+
+bool untouched(const Message& message) { return mishap(message).empty(); }
+
 Html arrow(const Message& message, Duration start, const Lifelines& lifelines, double y) {
     const double from = lifelines.x(message.from);
     const double to = message.to == message.from ? last_lifeline : lifelines.x(message.to);
@@ -68,8 +76,8 @@ Html arrow(const Message& message, Duration start, const Lifelines& lifelines, d
         shapes += markup(R"(<path class="solid" d="M{} {}l{} -4v8z"/>)", to, y, 9 * back);
     }
     shapes += label(middle, y - 6, std::abs(to - from) - 12, "middle",
-                    message.dropped ? message.text + " (dropped)" : message.text);
-    return markup(R"(<g class="message {}">{}</g>)", message.dropped ? "fault" : "", shapes);
+                    message.text + std::string(mishap(message)));
+    return markup(R"(<g class="message {}">{}</g>)", untouched(message) ? "" : "fault", shapes);
 }
 
 Html chart(const Result::Handshake& handshake) {
@@ -98,10 +106,10 @@ Html handshakes(const Result& result) {
     if (result.handshakes.empty()) return {};
     const auto fault = std::ranges::find(result.timeline, "fault", &Result::Moment::kind);
     const Duration calm_until = fault == result.timeline.end() ? forever : fault->time;
-    // Those that lost a message matter most, and then those that followed a fault.
+    // Those that a fault has touched matter most, and then those that followed a fault.
     const auto calmness = [&](const Result::Handshake& handshake) {
         const std::vector<Message>& messages = handshake.messages;
-        return std::pair(std::ranges::none_of(messages, &Message::dropped),
+        return std::pair(std::ranges::all_of(messages, untouched),
                          messages.empty() || messages.front().time < calm_until);
     };
     const auto shown = lowest(max_charts, result.handshakes, calmness);

@@ -1,5 +1,7 @@
 #include "sim/run/chaos.hpp"
 
+#include "sim/rdma/queue_pair.hpp"
+
 namespace shunt::sim {
 
 namespace {
@@ -14,6 +16,8 @@ constexpr std::array kinds{link_down,  link_down,  link_down,  link_down, black_
                            black_hole, black_hole, black_hole, reset,     reset,
                            reset,      reset,      loss,       slow,      drop_handshake,
                            partition,  freeze};
+/// On a port with an RDMA device, one fault in this many is a `qp-error`.
+constexpr std::uint64_t qp_error_odds = 5;
 
 }  // namespace
 
@@ -41,7 +45,13 @@ void ChaosMaker::strike() {
     if (fault.kind == link_down && kernel_.scheduler.random.one_in(4)) return repeat(fault);
     faults_.schedule(fault, true);
     // A handshake follows only when something breaks.
-    if (fault.kind == drop_handshake) faults_.schedule({.kind = reset, .port = fault.port}, true);
+    if (fault.kind != drop_handshake) return;
+    faults_.schedule({.kind = reset, .port = fault.port}, true);
+    if (has_device(fault.port)) faults_.schedule({.kind = qp_error, .port = fault.port}, true);
+}
+
+bool ChaosMaker::has_device(std::optional<PortIndex> port) {
+    return port && kernel_.devices.port_of(&kernel_.fabric.adapter(*port)) != nullptr;
 }
 
 void ChaosMaker::repeat(Fault fault) {
@@ -61,6 +71,8 @@ Fault ChaosMaker::draw() {
                                    std::min(longest_outage, peer_timeout_ / outages_per_timeout));
     if (fault.kind == reset) fault.duration.reset();
     fault.port = draw_port();
+    if (has_device(fault.port) && random.one_in(qp_error_odds))
+        return {.kind = qp_error, .port = fault.port};
     if (!fault.port && fault.kind != reset) fault.kind = freeze;
     if (!fault.port || fault.kind == freeze) {
         fault.port.reset();
@@ -77,6 +89,10 @@ void ChaosMaker::draw_details(Fault& fault) {
     Random& random = kernel_.scheduler.random;
     if ((fault.kind == black_hole || fault.kind == loss) && random.one_in(2))
         fault.direction = random.one_in(2) ? Direction::in : Direction::out;
+    if (fault.kind == drop_handshake && has_device(fault.port)) {
+        fault.action = static_cast<Action>(random.below(action_names.size()));
+        if (fault.action != Action::drop) fault.latency = random.spread(10us, 500ms);
+    }
     if (fault.kind == loss) fault.probability = double(random.spread(1, 40)) / 100;
     if (fault.kind == slow) {
         const std::uint64_t speed = random.spread(10, 1000) * 1'000'000;
@@ -90,15 +106,22 @@ std::optional<PortIndex> ChaosMaker::draw_port() {
     std::vector<const Adapter*> candidates;
     std::uint64_t most = 0;
     const bool aimed = !random.one_in(8);
+    // Every connection has a chance, and a busier one has a better one.
+    const auto consider = [&](const Path& path, std::uint64_t bytes) {
+        if (!aimed || path.from->entry == nullptr || bytes == 0) return;
+        const std::uint64_t score = 1 + random.below(bytes);
+        if (score > most) candidates = {path.from, path.to};
+        most = std::max(most, score);
+    };
     for (const auto& [number, connection] : kernel_.sockets.connections) {
         const TcpSocket& client = connection->client;
-        const std::uint64_t bytes =
-            client.unacknowledged_bytes() + connection->server.unacknowledged_bytes();
-        if (!aimed || !client.live() || client.path.from->entry == nullptr || bytes == 0) continue;
-        // Every connection has a chance, and a busier one has a better one.
-        const std::uint64_t score = 1 + random.below(bytes);
-        if (score > most) candidates = {client.path.from, client.path.to};
-        most = std::max(most, score);
+        if (client.live())
+            consider(client.path,
+                     client.unacknowledged_bytes() + connection->server.unacknowledged_bytes());
+    }
+    for (const rdma::QueuePair* pair : kernel_.devices.pairs()) {
+        if (pair->route.path != nullptr)
+            consider(*pair->route.path, pair->requester->unacknowledged_bytes());
     }
     for (std::size_t host = 0; most == 0 && host < kernel_.cluster.hosts.size(); ++host) {
         for (const Adapter& adapter : kernel_.fabric.adapters(host)) {

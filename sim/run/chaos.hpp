@@ -21,6 +21,7 @@ private:
     Fault draw();
     /// Mostly one that has unacknowledged data. Nothing if no port leads out of its host.
     std::optional<PortIndex> draw_port();
+    bool has_device(std::optional<PortIndex> port);
     void draw_details(Fault& fault);
     void repeat(Fault fault);
 

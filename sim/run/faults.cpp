@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "actors/selector/words.hpp"
+#include "sim/rdma/queue_pair.hpp"
 
 namespace shunt::sim {
 
@@ -13,6 +14,12 @@ namespace {
 /// From a change of carrier to the kernel's notice.
 constexpr Duration quickest_notice = 50us, slowest_notice = 1ms;
 constexpr Duration reset_interval = 5ms;
+
+/// Whether `name` is empty or the first words of the message, in lower case.
+bool names(const std::string& name, const std::string& message) {
+    return name.empty() || (actors::lower_case(message).starts_with(name) &&
+                            std::isalnum(static_cast<unsigned char>(message[name.size()])) == 0);
+}
 
 }  // namespace
 
@@ -34,6 +41,8 @@ std::string Faults::describe(const Fault& fault) const {
     if (fault.speed) text += ", at " + runtime::exact_speed(*fault.speed);
     if (fault.latency > 0ns) text += ", later by " + format_duration(fault.latency);
     if (!fault.message.empty()) text += ", message " + fault.message;
+    if (fault.action != Action::drop)
+        text += fault.action == Action::repeat ? ", repeated" : ", delayed";
     return text;
 }
 
@@ -62,19 +71,25 @@ void Faults::strike(Strike& strike) {
         if (process.program().ended() || process.killed()) return;
         ++strike.met;
         fault.kind == FaultKind::kill ? process.kill() : process.freeze();
-    } else if (fault.kind == FaultKind::reset) {
-        reset_connections(strike, runtime::after(now, fault.duration.value_or(0ns)));
+    } else if (fault.kind == FaultKind::reset || fault.kind == FaultKind::qp_error) {
+        break_connections(strike, runtime::after(now, fault.duration.value_or(0ns)));
     } else if (fault.kind == FaultKind::drop_handshake) {
         handshake_drops_.push_back(&strike);
-    } else if (fault.kind != FaultKind::qp_error) {
+    } else {
         kernel_.fabric.apply(strike);
-        for (const auto& [number, connection] : kernel_.sockets.connections) {
-            // The runtime leaves a dead port at once, so no packet need meet this fault.
-            if (fault.kind == FaultKind::link_down &&
-                (hits(fault, connection->client) || hits(fault, connection->server)))
-                ++strike.met;
-        }
+        if (fault.kind == FaultKind::link_down) count_connections(strike);
         notify_ports(fault);
+    }
+}
+
+/// The runtime leaves a dead port at once, so no packet need meet the fault.
+void Faults::count_connections(Strike& strike) {
+    for (const auto& [number, connection] : kernel_.sockets.connections) {
+        if (hits(strike.fault, connection->client) || hits(strike.fault, connection->server))
+            ++strike.met;
+    }
+    for (const rdma::QueuePair* pair : kernel_.devices.pairs()) {
+        if (pair->connected() && pair->meets(strike.fault)) ++strike.met;
     }
 }
 
@@ -94,7 +109,8 @@ void Faults::notify_ports(const Fault& fault) {
     if (fault.kind != FaultKind::link_down || !fault.port) return;
     const Host& host = kernel_.cluster.hosts[fault.port->host];
     kernel_.scheduler.after(kernel_.scheduler.random.between(quickest_notice, slowest_notice),
-                            [this, &host] {
+                            [this, &host, port = *fault.port] {
+                                kernel_.devices.notice(port);
                                 for (int rank = 0; rank < host.ranks; ++rank)
                                     processes_[host.first_rank + rank].ports_changed();
                             });
@@ -106,30 +122,40 @@ bool Faults::hits(const Fault& fault, const TcpSocket& socket) {
                       : socket.owner == fault.rank;
 }
 
-void Faults::reset_connections(Strike& strike, Time until) {
-    for (const auto& [number, connection] : kernel_.sockets.connections) {
-        for (TcpSocket* end : {&connection->client, &connection->server}) {
-            if (!hits(strike.fault, *end)) continue;
+void Faults::break_connections(Strike& strike, Time until) {
+    if (strike.fault.kind == FaultKind::qp_error) {
+        for (rdma::QueuePair* pair : kernel_.devices.pairs()) {
+            if (!pair->meets(strike.fault)) continue;
             ++strike.met;
-            end->reset();
+            pair->fail(IBV_EVENT_QP_FATAL);
+        }
+    } else {
+        for (const auto& [number, connection] : kernel_.sockets.connections) {
+            for (TcpSocket* end : {&connection->client, &connection->server}) {
+                if (!hits(strike.fault, *end)) continue;
+                ++strike.met;
+                end->reset();
+            }
         }
     }
     if (kernel_.scheduler.now() + reset_interval >= until) return;
     kernel_.scheduler.after(reset_interval,
-                            [this, &strike, until] { reset_connections(strike, until); });
+                            [this, &strike, until] { break_connections(strike, until); });
 }
 
-bool Faults::drops(std::string_view message, TcpSocket& socket) {
+const Fault* Faults::taking(const Trace& trace) {
+    if (!trace.exposed) return nullptr;
     for (Strike* strike : handshake_drops_) {
         const Fault& fault = strike->fault;
-        if (strike->met == fault.count || !hits(fault, socket) ||
-            !message.starts_with(fault.message))
+        const bool aimed = fault.port ? trace.port == &kernel_.fabric.adapter(*fault.port)
+                                      : trace.rank == fault.rank;
+        if (!aimed || strike->met == fault.count || !names(fault.message, trace.message) ||
+            (fault.action != Action::drop && opens_stream(trace.message)))
             continue;
         ++strike->met;
-        socket.muted = true;
-        return true;
+        return &fault;
     }
-    return false;
+    return nullptr;
 }
 
 void Faults::warn_of_misses() {
@@ -137,9 +163,8 @@ void Faults::warn_of_misses() {
         if (strike != nullptr && strike->met > 0) continue;
         recorder_.warn(fmt::format(
             "the {} at {} met no traffic: {}", describe(fault), format_duration(fault.at),
-            fault.kind == FaultKind::qp_error ? "no queue pairs are simulated"
-            : strike == nullptr               ? "the run ended first; move it earlier or send more"
-                                              : "nothing that it acts on was in use meanwhile"));
+            strike == nullptr ? "the run ended first; move it earlier or send more"
+                              : "nothing that it acts on was in use meanwhile"));
     }
 }
 

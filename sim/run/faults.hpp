@@ -14,8 +14,8 @@ public:
 
     /// `fault.at` counts from now. Unless it is `drawn` by chaos, it is expected to meet traffic.
     void schedule(const Fault& fault, bool drawn = false);
-    /// Returns whether a fault takes the handshake message that `socket` has just sent.
-    bool drops(std::string_view message, TcpSocket& socket);
+    /// The fault that takes a handshake's message, or null.
+    const Fault* taking(const Trace& trace);
     /// Whether a fault is in force that will heal.
     bool healing() const { return healing_ > 0; }
     /// The faults that have struck, in that order.
@@ -25,7 +25,9 @@ public:
 private:
     void strike(Strike& strike);
     void heal(Strike& strike);
-    void reset_connections(Strike& strike, Time until);
+    /// Resets connections or fails queue pairs, again and again until then.
+    void break_connections(Strike& strike, Time until);
+    void count_connections(Strike& strike);
     void notify_ports(const Fault& fault);
     bool hits(const Fault& fault, const TcpSocket& socket);
     std::string describe(const Fault& fault) const;

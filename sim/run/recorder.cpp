@@ -47,18 +47,23 @@ void Recorder::event(Peer rank, const Event& event) {
            event.time);
 }
 
-void Recorder::handshake(Peer rank, std::uint64_t number, std::string_view message, bool dropped) {
+void Recorder::handshake(const Trace& trace, const Fault* fault) {
+    speakers_[trace.from] = trace.rank;
     const std::size_t limit = !started()                   ? most_joining_handshakes
                               : moments_.contains("fault") ? most_handshakes
                                                            : most_calm_handshakes;
-    const auto [entry, is_new] = handshakes_.try_emplace(number, most_handshakes);
+    const auto [entry, is_new] = handshakes_.try_emplace(trace.handshake, most_handshakes);
     if (is_new && result.handshakes.size() < limit) {
         entry->second = result.handshakes.size();
         result.handshakes.emplace_back();
     }
     if (entry->second == most_handshakes) return;
+    const auto listener = speakers_.find(trace.to);
+    const auto suffers = [&](Action action) { return fault != nullptr && fault->action == action; };
     result.handshakes[entry->second].messages.push_back(
-        {kernel_.scheduler.now().time_since_epoch(), rank, -1, std::string(message), dropped});
+        {kernel_.scheduler.now().time_since_epoch(), trace.rank,
+         listener == speakers_.end() ? -1 : listener->second, trace.message, suffers(Action::drop),
+         suffers(Action::repeat), suffers(Action::delay)});
 }
 
 void Recorder::add(const Stats& stats) {
@@ -92,7 +97,7 @@ void Recorder::finish(Time end) {
         if (sampler.bins().empty()) continue;
         sampler.cover(elapsed());
         result.sample_interval = sampler.interval();
-        Result::Series& series = result.throughput.emplace_back(Result::Series{"tcp " + name});
+        Result::Series& series = result.throughput.emplace_back(Result::Series{name});
         for (const std::uint64_t bytes : sampler.bins())
             series.gbps.push_back(gbps(bytes, sampler.interval()));
     }
@@ -109,6 +114,7 @@ void Recorder::describe_cluster() {
     for (std::size_t index = 0; const Host& host : cluster.hosts) {
         Result::Host& row =
             result.hosts.emplace_back(Result::Host{host.name, host.first_rank, host.ranks});
+        row.queue_pairs = kernel_.devices.peak_pairs(index);
         for (const Adapter& adapter : kernel_.fabric.adapters(index++)) {
             const HostPort& entry = *adapter.entry;
             const auto busy = double(std::max(adapter.in.busy, adapter.out.busy).count());

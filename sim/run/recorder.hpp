@@ -20,7 +20,8 @@ public:
     void warn(const std::string& what) { result.warnings.push_back(what); }
     void moment(std::string kind, Peer rank, Peer peer, std::string text, Time time);
     void event(Peer rank, const Event& event);
-    void handshake(Peer rank, std::uint64_t number, std::string_view message, bool dropped);
+    /// `fault` has taken the message, unless it is null.
+    void handshake(const Trace& trace, const Fault* fault);
     void add(const Stats& stats);
 
     /// Adds the cluster and its measurements, as of `end`.
@@ -35,6 +36,8 @@ private:
     Time origin_ = never;
     std::map<std::string, std::size_t> moments_;
     std::map<std::uint64_t, std::size_t> handshakes_;
+    /// The ranks that have spoken in a handshake, by locator.
+    std::map<std::uint64_t, Peer> speakers_;
     std::uint64_t failures_ = 0;
 };
 

@@ -55,15 +55,19 @@ void Run::connect_observers() {
     kernel_.on_log = [this](Peer rank, const std::string& line) {
         recorder_.moment("log", rank, -1, line, kernel_.scheduler.now());
     };
-    kernel_.on_trace = [this](Peer rank, std::uint64_t number, std::string_view message,
-                              TcpSocket* socket) {
-        recorder_.handshake(rank, number, message, socket && faults_.drops(message, *socket));
+    kernel_.on_trace = [this](const Trace& trace) {
+        const Fault* fault = faults_.taking(trace);
+        recorder_.handshake(trace, fault);
+        return fault;
     };
     kernel_.on_misuse = [this](Peer rank, const std::string& what) {
         recorder_.fail(fmt::format("rank {}: {}", rank, what));
     };
     kernel_.sockets.on_write = [this](Peer rank, Bytes bytes) {
         if (tamper) tamper(rank, bytes);
+        if (!traffic_ && recorder_.started()) chaos_.step();
+    };
+    kernel_.devices.on_post = [this] {
         if (!traffic_ && recorder_.started()) chaos_.step();
     };
     if (traffic_) traffic_->on_receive = [this] { chaos_.step(); };

@@ -20,6 +20,7 @@ std::string as_toml(const FaultSpec& fault) {
     add("direction", fault.direction);
     add("speed", fault.speed);
     add("message", fault.message);
+    add("action", fault.action);
     if (fault.duration) add("for", runtime::exact_duration(*fault.duration));
     if (fault.latency) add("latency", runtime::exact_duration(*fault.latency));
     if (fault.rank) text += fmt::format("rank = {}\n", *fault.rank);

@@ -18,8 +18,7 @@ constexpr double survivable_loss = 0.2;
 
 /// Whether messages can get through, however long it lasts.
 bool harmless(const Fault& fault) {
-    return fault.kind == FaultKind::slow || fault.kind == FaultKind::qp_error ||
-           fault.kind == FaultKind::drop_handshake ||
+    return fault.kind == FaultKind::slow || fault.kind == FaultKind::drop_handshake ||
            (fault.kind == FaultKind::loss && fault.probability <= survivable_loss);
 }
 
@@ -29,7 +28,8 @@ public:
         : cluster_(cluster), policy_(settings.policy) {
         for (const Strike& strike : faults.struck()) {
             const Fault& fault = strike.fault;
-            const bool once = fault.kind == FaultKind::reset && !fault.duration;
+            const bool once = !fault.duration &&
+                              (fault.kind == FaultKind::reset || fault.kind == FaultKind::qp_error);
             if (!once && fault.duration.value_or(forever) >= settings.peer_timeout)
                 lasting_.push_back(&fault);
         }

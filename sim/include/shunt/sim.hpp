@@ -25,6 +25,7 @@ struct FaultSpec {
     std::optional<Duration> latency{};
     std::string message{};
     std::optional<std::uint64_t> count{};
+    std::string action{};
 };
 
 /// Faults drawn from the seed. They strike during the traffic, and all but kills are healed.

@@ -43,12 +43,14 @@ struct Result {
         Peer first_rank = 0;
         int ranks = 0;
         std::vector<Port> ports{};
-        int queue_pairs = 0, psm_contexts = 0;
+        /// The most RC and XRC queue pairs that it had at once.
+        int queue_pairs = 0;
+        int psm_contexts = 0;
     };
 
     /// Throughput over time. Sample `i` covers `sample_interval` from `i * sample_interval` on.
     struct Series {
-        /// `tcp eth0`: what arrived over TCP on every port of that name.
+        /// `tcp eth0` or `verbs ib0`: what arrived by that transport on every port of that name.
         std::string name{};
         /// At most 512 samples, and equally many in each series.
         std::vector<double> gbps{};
@@ -70,8 +72,8 @@ struct Result {
             /// Ranks, or -1 for an end that was never identified.
             Peer from = -1, to = -1;
             std::string text{};
-            /// A `drop-handshake` fault took it.
-            bool dropped = false;
+            /// What a `drop-handshake` fault did to it.
+            bool dropped = false, repeated = false, delayed = false;
         };
         std::vector<Message> messages{};
     };
