@@ -38,6 +38,8 @@ target_include_directories(shunt PUBLIC
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(shunt PRIVATE shunt_api_headers)
 
-set(node "")
-shunt_link_runtime(shunt_internals "local:" "")
-target_link_libraries(shunt_internals PUBLIC shunt)
+if(SHUNT_BUILD_TOOLS)
+  set(node "")
+  shunt_link_runtime(shunt_internals "local:" "")
+  target_link_libraries(shunt_internals PUBLIC shunt)
+endif()

@@ -9,6 +9,7 @@ target_link_libraries(shunt_cli PUBLIC shunt_internals shunt_sim shunt_cli_heade
 
 add_executable(shunt_command main.cpp)
 set_target_properties(shunt_command PROPERTIES OUTPUT_NAME shunt)
+add_executable(shunt::command ALIAS shunt_command)
 target_compile_definitions(shunt_command PRIVATE SHUNT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(shunt_command PRIVATE shunt_cli CLI11::CLI11)
 # Parsing a command line is no hot path, and CLI11 is slow to optimise.

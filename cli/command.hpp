@@ -35,6 +35,10 @@ struct Command {
     /// Returns the exit status. An `Error` with `Errc::invalid_option` becomes status 2, any other
     /// exception status 1.
     std::function<int(const std::vector<std::string>& program)> run{};
+
+    std::string program_help() const {
+        return program_hint.empty() ? "The program and its arguments" : program_hint;
+    }
 };
 
 Command run_command();

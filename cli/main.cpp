@@ -4,6 +4,7 @@
 #include <cstdio>
 
 #include "cli/command.hpp"
+#include "cli/manual.hpp"
 #include "cli/misspellings.hpp"
 #include "shunt/error.hpp"
 
@@ -47,8 +48,7 @@ void add_command(CLI::App& app, const Command& command) {
     }
     if (command.takes_program) {
         parser.positionals_at_end();
-        const std::string help =
-            command.program_hint.empty() ? "The program and its arguments" : command.program_hint;
+        const std::string help = command.program_help();
         parser.add_option(program_name, help)
             ->expected(1, -1)
             ->allow_extra_args()
@@ -69,6 +69,8 @@ int dispatch(int argc, char** argv) {
     CLI::App app{"Starts, measures and explains jobs that exchange messages through shunt.",
                  "shunt"};
     app.set_version_flag("--version", "shunt " SHUNT_VERSION);
+    const CLI::Option* manual =
+        app.add_flag("--manual")->description("Print the manual page, for man -l -");
     app.require_subcommand(0, 1);
     for (const Command& command : commands) add_command(app, command);
 
@@ -93,6 +95,10 @@ int dispatch(int argc, char** argv) {
         throw Error(Errc::invalid_option, error.what());
     }
 
+    if (*manual) {
+        std::fputs(manual_page(SHUNT_VERSION, app.get_description(), commands).c_str(), stdout);
+        return exit_success;
+    }
     warn_of_misspelt_variables();
     for (const Command& command : commands) {
         const CLI::App& parser = *app.get_subcommand(command.name);

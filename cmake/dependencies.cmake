@@ -1,12 +1,9 @@
 # Every dependency is a Debian package; scripts/setup installs them.
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-find_package(Boost 1.74 REQUIRED COMPONENTS context)
+find_package(Boost 1.74 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(spdlog REQUIRED)
-find_package(CLI11 REQUIRED)
-find_package(nlohmann_json REQUIRED)
-find_package(tomlplusplus REQUIRED)
 pkg_check_modules(fabric REQUIRED IMPORTED_TARGET libfabric)
 pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc)
 pkg_check_modules(mnl REQUIRED IMPORTED_TARGET libmnl)
@@ -16,3 +13,10 @@ pkg_check_modules(sodium REQUIRED IMPORTED_TARGET libsodium)
 
 # CAF 0.17 ships no CMake or pkg-config file.
 find_library(SHUNT_CAF_LIBRARY caf_core REQUIRED)
+
+if(SHUNT_BUILD_TOOLS)
+  find_package(Boost REQUIRED COMPONENTS context)
+  find_package(CLI11 REQUIRED)
+  find_package(nlohmann_json REQUIRED)
+  find_package(tomlplusplus REQUIRED)
+endif()

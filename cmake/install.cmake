@@ -2,15 +2,27 @@
 # Nothing installed names the prefix, so `cmake --install --prefix` works and the tree can move.
 include(CMakePackageConfigHelpers)
 
-file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-set_target_properties(shunt_command PROPERTIES INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
-set_target_properties(shunt_sim shunt_internals PROPERTIES INSTALL_RPATH "$ORIGIN")
+install(TARGETS shunt EXPORT shunt-targets)
+install(DIRECTORY api/include/shunt api/types/shunt TYPE INCLUDE)
 
-install(TARGETS shunt shunt_sim EXPORT shunt-targets)
-install(TARGETS shunt_internals EXPORT shunt-targets LIBRARY NAMELINK_SKIP)
-install(TARGETS shunt_command)
-file(GLOB public_headers CONFIGURE_DEPENDS api/include/shunt api/types/shunt sim/include/shunt)
-install(DIRECTORY ${public_headers} TYPE INCLUDE FILES_MATCHING PATTERN *.hpp PATTERN *.h)
+if(SHUNT_BUILD_TOOLS)
+  file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+  set_target_properties(shunt_command PROPERTIES INSTALL_RPATH "$ORIGIN/${bin_to_lib}"
+                        EXPORT_NAME command)
+  set_target_properties(shunt_sim shunt_internals PROPERTIES INSTALL_RPATH "$ORIGIN")
+  install(TARGETS shunt_sim shunt_command EXPORT shunt-targets)
+  install(TARGETS shunt_internals EXPORT shunt-targets LIBRARY NAMELINK_SKIP)
+  install(DIRECTORY sim/include/shunt TYPE INCLUDE)
+
+  # The command writes its own manual page, so the page cannot drift from --help.
+  install(CODE "execute_process(COMMAND \"$<TARGET_FILE:shunt_command>\" --manual COMMAND gzip -9n
+                OUTPUT_FILE \"${PROJECT_BINARY_DIR}/shunt.1.gz\" COMMAND_ERROR_IS_FATAL ANY)")
+  install(FILES ${PROJECT_BINARY_DIR}/shunt.1.gz DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+
+  set(doc_dir ${CMAKE_INSTALL_DATAROOTDIR}/doc/shunt)
+  install(FILES README.md CHANGELOG.md DESTINATION ${doc_dir})
+  install(DIRECTORY docs examples DESTINATION ${doc_dir} PATTERN CMakeLists.txt EXCLUDE)
+endif()
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/shunt)
 install(EXPORT shunt-targets NAMESPACE shunt:: DESTINATION ${package_dir})

@@ -1,2 +1,2 @@
-# Gives shunt::shunt and shunt::sim. Their headers need only the standard library.
+# Gives shunt::shunt, shunt::sim and shunt::command. The headers need only the standard library.
 include(${CMAKE_CURRENT_LIST_DIR}/shunt-targets.cmake)

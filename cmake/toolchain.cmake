@@ -19,6 +19,10 @@ set(CMAKE_LINK_DEPENDS_NO_SHARED ON)
 add_compile_options(-Wall -Wextra -Wpedantic -fno-semantic-interposition -ffp-contract=off)
 # GCC 12 reports overlaps that do not exist in std::string concatenation (GCC bug 105329).
 add_compile_options(-Wno-restrict)
+if(NOT PROJECT_IS_TOP_LEVEL)
+  # A parent's setting would hide the API too. Here the linker does the hiding.
+  set(CMAKE_CXX_VISIBILITY_PRESET default)
+endif()
 if(SHUNT_WERROR)
   add_compile_options(-Werror)
 endif()

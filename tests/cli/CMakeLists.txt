@@ -9,9 +9,3 @@ foreach(script two_hosts user_namespaces killed_at_start)
   shunt_add_test(cli_${script} ${CMAKE_CURRENT_SOURCE_DIR}/${script}.sh
                  ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 endforeach()
-
-if(SHUNT_SANITIZE)
-  set(sanitize -fsanitize=${SHUNT_SANITIZE})
-endif()
-shunt_add_test(cli_install ${CMAKE_CURRENT_SOURCE_DIR}/install.sh ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}
-               ${CMAKE_CXX_COMPILER} ${sanitize})

@@ -2,6 +2,7 @@
 # What the tests of real launchers share. Each defines `launch [FLAG...] PROGRAM...`, for 4 ranks.
 # shellcheck source=tests/cli/common.sh
 source "$(dirname "$0")/../cli/common.sh"
+[[ -x $bin/launched_mpi_rank ]] || skip "MPI is missing; run scripts/setup test, and build again"
 # PMIx and Open MPI do not free all that they allocate.
 export ASAN_OPTIONS=detect_leaks=0
 

@@ -6,7 +6,7 @@ source "$(dirname "$0")/common.sh"
 make_scratch
 export TMPDIR=$scratch
 mpirun=(mpirun --allow-run-as-root --oversubscribe --bind-to none --mca pml ob1
-  --mca btl "self,tcp" --mca mpi_yield_when_idle 1 -x ASAN_OPTIONS)
+  --mca btl "self,tcp" --mca mpi_yield_when_idle 1 -x ASAN_OPTIONS="$ASAN_OPTIONS")
 
 one_host() {
   launch() { timeout 120 "${mpirun[@]}" --mca btl_tcp_if_include lo -n 4 "$@"; }

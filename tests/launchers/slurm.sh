@@ -3,6 +3,7 @@
 # Its daemons live in this test's namespaces, and keep their files in a temporary folder.
 # shellcheck source=tests/launchers/common.sh
 source "$(dirname "$0")/common.sh"
+command -v slurmd >/dev/null || skip "Slurm is missing; run scripts/setup test"
 # slurmd sets each task's groups, which a user namespace forbids.
 [[ $EUID == 0 && $(</proc/self/setgroups) == allow ]] || skip "slurmd needs to run as root"
 # The end of the first process of a PID namespace ends all the others.

@@ -16,7 +16,7 @@ await() { # PORT BYTES
 
 # Open MPI's own daemons have no failover, so they stay on eth1, and eth0 is cut.
 timeout 200 ip netns exec a unshare --uts sh -c 'hostname a && exec "$@"' - \
-  "$bin/shunt" mpirun --log info -- --mca plm_rsh_agent "$root/tests/mpi/remote_shell" \
+  "$bin/shunt" mpirun --log info -- --mca plm_rsh_agent "$root/scripts/lab/remote-shell" \
   --mca oob_tcp_if_include eth1 --host a:2,b:2 --bind-to none --mca mpi_yield_when_idle 1 \
   -n 1 "${rank[@]}" ./exchange : -n 3 "${rank[@]}" ./exchange >out 2>log &
 job=$!
