@@ -6,7 +6,7 @@ namespace shunt::sim::rdma {
 
 namespace {
 
-constexpr std::uint32_t usual_most_pairs = 1 << 17;
+constexpr std::uint32_t pair_numbers = 1 << 24;
 
 /// Calls `copy(memory, done, size)` for each stretch of `size` bytes from `offset` on.
 bool walk(const Device& device, const ibv_pd* domain, const Pieces& pieces, std::uint64_t offset,
@@ -33,7 +33,7 @@ bool walk(const Device& device, const ibv_pd* domain, const Pieces& pieces, std:
 Device::Device(Devices& all, std::size_t its_host, const runtime::Port& first, std::uint32_t serial)
     : devices(all),
       host(its_host),
-      most_pairs(usual_most_pairs),
+      most_pairs(pair_numbers),
       last_number_(0x100 + 0x40 * (serial % 0x400)) {
     identity.node_type = first.iwarp ? IBV_NODE_RNIC : IBV_NODE_CA;
     identity.transport_type = first.iwarp ? IBV_TRANSPORT_IWARP : IBV_TRANSPORT_IB;

@@ -13,9 +13,10 @@ constexpr std::size_t most_joining_handshakes = 30, most_calm_handshakes = 100,
 constexpr std::array event_names{"peer_joined", "peer_left", "peer_lost", "route_ready",
                                  "rail_failed", "failover",  "failback"};
 
-/// Each message goes to the handshake's other speaker.
+/// A message whose receiver was not known goes to the handshake's other speaker.
 void address(Result::Handshake& handshake) {
     for (Result::Handshake::Message& message : handshake.messages) {
+        if (message.to >= 0) continue;
         for (const Result::Handshake::Message& other : handshake.messages) {
             if (other.from != message.from) message.to = other.from;
         }

@@ -64,8 +64,9 @@ TEST_CASE("a write that its key does not cover fails both ends and changes nothi
         const auto [from, to] = lab.connect();
         if (flaw == "other domain")
             b.domain = b.keep(b.verbs.alloc_pd(b.context), &runtime::Verbs::dealloc_pd);
-        ibv_mr* region = b.make_region(flaw == "too short" ? 4095 : 4096,
-                                       flaw == "local only" ? unsigned{IBV_ACCESS_LOCAL_WRITE} : full_access);
+        ibv_mr* region =
+            b.make_region(flaw == "too short" ? 4095 : 4096,
+                          flaw == "local only" ? unsigned{IBV_ACCESS_LOCAL_WRITE} : full_access);
         const ibv_mr target = *region;
         if (flaw == "deregistered") b.destroy(region);
         const std::vector<std::byte> before = b.buffer;
@@ -85,7 +86,9 @@ TEST_CASE("a bad local key fails its send, and later ones are flushed") {
         a.destroy(region);
         REQUIRE(b.receive(to, 0) == 0);
         REQUIRE(a.send(from, {.id = 1, .flags = 0, .key = key}) == 0);
-        check(a.completion(), 1, IBV_WC_LOC_PROT_ERR);
+        // Soft-RoCE reports the fault as one of the queue pair.
+        const ibv_wc failed = a.completion();
+        check(failed, 1, lab.simulated() ? IBV_WC_LOC_PROT_ERR : IBV_WC_LOC_QP_OP_ERR);
         REQUIRE(a.send(from, {.id = 2}) == 0);
         check(a.completion(), 2, IBV_WC_WR_FLUSH_ERR);
         CHECK(b.quiet());

@@ -19,6 +19,7 @@ public:
     Side& side(std::size_t rank) { return *sides_.at(rank); }
     /// Two RC queue pairs.
     Connected connect(Tuning tuning = {}, std::size_t from = 0, std::size_t to = 1);
+    virtual bool simulated() const { return false; }
     /// Checks that the simulator has just reported one broken contract, in these words.
     virtual void expect_misuse(const std::string& /*words*/) {}
 
@@ -28,6 +29,7 @@ protected:
 
 class SimulatedLab : public Lab {
 public:
+    bool simulated() const override { return true; }
     /// The keys of a `[[fault]]` that strikes at once.
     virtual void strike(const std::string& fault) = 0;
     virtual std::string leftovers(std::size_t rank) = 0;

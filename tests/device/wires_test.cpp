@@ -1,4 +1,5 @@
 // Rates, faults and addresses: what the simulated device owes to its fabric.
+#include "sim/cluster/cluster.hpp"
 #include "tests/device/lab.hpp"
 
 namespace shunt::device {
@@ -50,6 +51,19 @@ TEST_CASE("a static rate holds on InfiniBand and is discarded on Ethernet", "[si
     CHECK(rates_of(two_hosts("ib"), {Flow{}})[0] == about(16));
     CHECK(rates_of(two_hosts("ib"), {limited})[0] == about(4));
     CHECK(rates_of(two_hosts("eth", "speed = '10Gb/s', mtu = 9000"), {limited})[0] == about(10));
+}
+
+TEST_CASE("the slowest hop is a port or a link, and unknown without a speed or a way",
+          "[simulator]") {
+    const sim::Cluster cluster = sim::parse_cluster(
+        network_text("ib") + network_text("ib", "far") + network_text("ib", "apart") +
+        "[[link]]\nbetween = ['far', 'net']\nspeed = '4xSDR'\n" + host_text(0) +
+        host_text(1, "speed = '4xQDR'") + host_text(2, "speed = '4xQDR'", "", "far") +
+        host_text(3, "mtu = 2044") + host_text(4, "speed = '4xQDR'", "", "apart"));
+    CHECK(cluster.slowest_hop({1, 0}, {0, 0}) == runtime::parse_speed("4xDDR"));
+    CHECK(cluster.slowest_hop({1, 0}, {2, 0}) == runtime::parse_speed("4xSDR"));
+    CHECK(!cluster.slowest_hop({1, 0}, {3, 0}));
+    CHECK(!cluster.slowest_hop({1, 0}, {4, 0}));
 }
 
 TEST_CASE("the queue pairs of a port take turns", "[simulator]") {

@@ -63,6 +63,22 @@ TEST_CASE("a lost handshake message is shown, and the handshake is tried again")
     CHECK(mentions(dropped, message));
 }
 
+TEST_CASE("an action that cannot be carried out is refused") {
+    Simulation simulation = Simulation::from_text(cluster_text(2, 1));
+    const auto inject = [&](const char* message, const char* action, std::optional<Duration> late) {
+        simulation.inject({.kind = "drop-handshake",
+                           .rank = 0,
+                           .latency = late,
+                           .message = message,
+                           .action = action});
+    };
+    CHECK_NOTHROW(inject("cm REQ", " Delay", 1ms));
+    CHECK_THROWS_WITH(inject("cm REQ", "delay", {}), Catch::Contains("latency"));
+    CHECK_THROWS_WITH(inject("cm REQ", "", 1ms), Catch::Contains("never arrives"));
+    CHECK_THROWS_WITH(inject("cm REQ", "twice", {}), Catch::Contains("repeat"));
+    CHECK_THROWS_WITH(inject("Hello", "repeat", {}), Catch::Contains("can only be dropped"));
+}
+
 TEST_CASE("sends fail, and nothing counts as lost, when the peer is gone for good") {
     const Result result = stream_with(
         1, {GENERATE(values<FaultSpec>({{.kind = "kill", .at = 2ms, .rank = 1},
