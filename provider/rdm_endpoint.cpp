@@ -160,6 +160,11 @@ void RdmEndpoint::report_failure(const Status& status, const Purpose& purpose) {
         discarded.error = {};
         return report(discarded, purpose);
     }
+    // Open MPI never asks for an entry's words, so its user would not learn the cause.
+    const bool unreachable = status.error == Errc::no_route || status.error == Errc::refused ||
+                             status.error == Errc::peer_lost;
+    if (unreachable && unreachable_.insert(status.peer).second)
+        complain(Error(status.error, status.message()));
     const fi_cq_tagged_entry known = entry_for(status, purpose).fields;
     const int number = error_number(status.error);
     side_of(purpose).queue->add_error(

@@ -121,6 +121,8 @@ private:
     PeerTable peers_{endpoint_};
     Transfers transfers_;
     std::vector<void*> ended_;
+    /// Peers whose failure has been printed.
+    std::set<Peer> unreachable_;
 };
 
 /// messages.cpp

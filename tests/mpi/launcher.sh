@@ -27,5 +27,14 @@ expect 2 'PROGRAM' --log info
 expect 2 "after \`--\`" -n 2 ./semantics
 expect 2 'tpc' --enable tpc -- -n 2 ./semantics
 expect 2 'not in PATH' --launcher no-such-mpirun -- -n 2 ./semantics
+
+# A job whose ranks cannot reach each other ends by itself, and says why.
+compile exchange
+ulimit -c 0
+status=0
+timeout 60 "$shunt" mpirun --disable shm,tcp -- -n 2 "${rank[@]}" ./exchange >log 2>&1 || status=$?
+((status != 0 && status != 124)) || fail "a job with no transport ended with $status: $(cat log)"
+grep -q '^shunt: .*--disable\|^shunt: .*SHUNT_DISABLE' log || fail "no rank named the cause: $(cat log)"
+
 rm "$provider"
 expect 1 'libshunt-fi.so is missing' -- -n 2 ./semantics
