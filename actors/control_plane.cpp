@@ -43,6 +43,7 @@ void ControlPlane::run() {
             ending->selector = {};
             ending->switchboard = {};
             ending->join = {};
+            ending->rdma_ports.clear();
         });
         station.system = &system;
         const Reactor::Watch signal(reactor, bridge_.control_signal.get(),

@@ -3,6 +3,8 @@
 #include "actors/connection/control_messages.hpp"
 #include "actors/system/actor.hpp"
 
+struct rdma_cm_id;
+
 /// The control plane's specification: its actors, and the messages that each takes.
 namespace shunt::actors {
 
@@ -11,6 +13,7 @@ class Wire;
 struct TransportProtocol;
 struct SelectorProtocol;
 struct HandshakeProtocol;
+struct RailProtocol;
 struct ConnectionProtocol;
 struct SwitchboardProtocol;
 struct JoinProtocol;
@@ -74,6 +77,58 @@ struct Knock {
     bool holds_job_key;
 };
 
+// Rails on devices: one actor for each, from its handshake to its end.
+
+/// A message of the `cm` handshake that bears the rail's ticket.
+struct Datagram {
+    runtime::Blob bytes;
+};
+
+/// From librdmacm.
+struct CmEvent {
+    int kind = 0;
+    rdma_cm_id* id = nullptr;
+    /// Owns `id`, if this is a request to connect.
+    std::shared_ptr<rdma_cm_id> request{};
+    runtime::Blob private_data{};
+};
+
+/// What the actor was waiting for, in its own process, has happened.
+struct Resume {};
+
+struct DeviceFault {
+    std::string reason;
+};
+
+/// The peer's part of our port has changed.
+struct ShareChanged {
+    std::uint64_t bits_per_second;
+};
+
+struct RailProtocol : Protocol<Wake, Abandon, RailMessage, Datagram, CmEvent, Resume, DeviceFault,
+                               ShareChanged, runtime::RailProven, runtime::RailLoad> {};
+
+/// For the actor of the same rail at the peer. The ticket and the name are for traces.
+struct TellPeer {
+    RailMessage message;
+    std::uint64_t ticket;
+    std::string name;
+};
+
+/// The handshake is done, and the rail is ready for its proof.
+struct RailConnected {
+    runtime::RailId id;
+    std::shared_ptr<std::unique_ptr<runtime::Rail>> rail;
+    RailInfo facts;
+    bool report_load;
+};
+
+struct RailEnded {
+    runtime::RailId id;
+    std::string reason;
+    bool declined;
+};
+
 // The transport actor: this host's ports, and the listeners on them.
 
 /// Listens on outside ports too. `reply` gets the profile, or why not.
@@ -90,7 +145,11 @@ struct Screened {
 /// Every rank has joined. A launcher can tell by the root's Unix socket being gone.
 struct CloseRoot {};
 
-struct TransportProtocol : Protocol<Ready, Wake, ListenOutside, Screened, CloseRoot> {};
+/// A device has told of a change to its ports.
+struct RefreshPorts {};
+
+struct TransportProtocol : Protocol<Ready, Wake, RefreshPorts, ListenOutside, Screened, CloseRoot> {
+};
 
 // The selector actor.
 
@@ -127,9 +186,11 @@ struct EndConnection {
     bool replaced;
 };
 
-struct ConnectionProtocol : Protocol<Ready, Wake, ProfileChanged, HandshakeEnded, ExpectRail,
-                                     RouteSelected, Redial, News, EndConnection, runtime::WantPeer,
-                                     runtime::RailBroke, runtime::Heard, runtime::Parted> {};
+struct ConnectionProtocol
+    : Protocol<Ready, Wake, ProfileChanged, HandshakeEnded, ExpectRail, TellPeer, RailConnected,
+               RailEnded, RouteSelected, Redial, News, EndConnection, runtime::WantPeer,
+               runtime::RailProven, runtime::RailLoad, runtime::RailBroke, runtime::Heard,
+               runtime::Parted> {};
 
 // The switchboard: the table of connections, and this rank's watch on its neighbours.
 

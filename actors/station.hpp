@@ -15,6 +15,8 @@ class ShmPool;
 
 namespace shunt::actors {
 
+class RdmaPort;
+
 /// Where rank 0, or an `open()` endpoint, was told to listen.
 struct ListenAt {
     /// A name in the abstract Unix namespace, or else a host (empty for any) and a TCP port.
@@ -65,6 +67,8 @@ struct Station {
     Locator job = 0;
     /// Made for the first `shm` rail.
     std::shared_ptr<runtime::ShmPool> pool{};
+    /// By name. Each is opened for its first `verbs` rail.
+    std::map<std::string, std::shared_ptr<RdmaPort>> rdma_ports{};
 
     Ref<TransportProtocol> transport{};
     Ref<SelectorProtocol> selector{};

@@ -133,7 +133,7 @@ public:
         client.require(client.started, "reach the launcher");
         const std::uint32_t size = number(PMIX_JOB_SIZE);
         place_ = {static_cast<Peer>(client.self.rank), static_cast<int>(size),
-                  number(PMIX_LOCAL_SIZE) != size};
+                  number(PMIX_LOCAL_SIZE) != size, static_cast<int>(number(PMIX_LOCAL_SIZE))};
     }
 
     Place place() const override { return place_; }

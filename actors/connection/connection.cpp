@@ -46,6 +46,7 @@ Connection::Connection(Station& station, Acquaintance acquaintance,
 Connection::~Connection() {
     control_dial_.send(Abandon{});
     for (const auto& [id, dial] : rail_dials_) dial.send(Abandon{});
+    for (const auto& [id, rail] : device_rails_) rail.actor.send(Abandon{});
 }
 
 void Connection::start() {
@@ -105,7 +106,7 @@ void Connection::beat() {
     if (!channels_.empty()) {
         why = verdict == Liveness::Verdict::silent || !route_.rails.empty()
                   ? "its host answers but its process does not, so it may be stopped"
-                  : why_no_route(route_);
+                  : why_no_route(known_route());
     }
     give_up(why);
 }

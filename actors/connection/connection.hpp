@@ -38,11 +38,16 @@ public:
     void on(ProfileChanged& changed) override;
     void on(HandshakeEnded& ended) override;
     void on(ExpectRail& expected) override;
+    void on(TellPeer& told) override;
+    void on(RailConnected& connected) override;
+    void on(RailEnded& ended) override;
     void on(RouteSelected& selected) override;
     void on(Redial& redial) override;
     void on(News& news) override;
     void on(EndConnection& end) override;
     void on(runtime::WantPeer& want) override;
+    void on(runtime::RailProven& proven) override;
+    void on(runtime::RailLoad& load) override;
     void on(runtime::RailBroke& broke) override;
     void on(runtime::Heard& heard) override;
     void on(runtime::Parted& parted) override;
@@ -53,6 +58,13 @@ private:
         /// Transport `unix` or `tcp`.
         Path path;
         runtime::SilenceWatch silence{};
+    };
+
+    struct DeviceRail {
+        Ref<RailProtocol> actor;
+        Path path;
+        /// Set once the engine has the rail.
+        std::optional<RailInfo> facts{};
     };
 
     /// How the connection ends, once what is under way has finished.
@@ -93,10 +105,28 @@ private:
     void on_rail_handshake(HandshakeEnded& ended);
     void on_plan(Plan& plan);
     void dial_rail(runtime::RailId id, const Path& path);
+    void attach(runtime::RailId id, std::unique_ptr<runtime::Rail> rail, RailInfo info,
+                bool report_load);
+    /// Returns false for a rail that was given up meanwhile.
+    bool rail_up(runtime::RailId id, const Path& path);
+    /// Whether the leader's plan says so.
+    bool is_dead(runtime::RailId id) const;
+    /// The rails that are up, and those on devices that are on their way.
+    std::map<runtime::RailId, Path> live_rails() const;
     void rail_down(runtime::RailId id, const std::string& reason, bool declined);
     void detach(runtime::RailId id, const std::string& reason);
     void plan_rails();
     void arrange();
+
+    // device_rails.cpp
+    void start_device_rail(runtime::RailId id, const Path& path);
+    void on_rail_message(RailMessage& message);
+    template <class Message>
+    void tell_rail(runtime::RailId id, const Message& message) {
+        if (const auto rail = device_rails_.find(id); rail != device_rails_.end())
+            rail->second.actor.send(message);
+    }
+    Route known_route() const;
 
     Station& station_;
     Acquaintance about_;
@@ -118,7 +148,8 @@ private:
     Plan plan_;
     std::map<runtime::RailId, Path> rails_;
     /// The follower's memory of the rails in the plan that it has dialled, or seen fail and why.
-    std::map<runtime::RailId, std::string> tried_;
+    std::map<runtime::RailId, RailDown> tried_;
+    std::map<runtime::RailId, DeviceRail> device_rails_;
     std::set<runtime::RailId> unfinished_shm_;
     std::map<runtime::RailId, Ref<HandshakeProtocol>> rail_dials_;
     /// The selector's answer counts only while it is the answer to the latest question.

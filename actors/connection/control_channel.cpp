@@ -111,7 +111,7 @@ void Connection::on_channel_changed() {
     if (we_want_rails_) tell(WantRails{});
     if (planner_) tell(plan_);
     for (const auto& [id, failure] : tried_) {
-        if (!failure.empty()) tell(RailDown{id, failure});
+        if (!failure.reason.empty()) tell(failure);
     }
 }
 
@@ -163,8 +163,9 @@ void Connection::receive(ControlMessage& message) {
                    [&](Plan& plan) { on_plan(plan); },
                    [&](RailDown& down) {
                        detach(down.id, down.reason);
-                       if (planner_) planner_->on_down(down.id, down.reason, false, now());
+                       if (planner_) planner_->on_down(down.id, down.reason, down.declined, now());
                    },
+                   [&](RailMessage& for_rail) { on_rail_message(for_rail); },
                    [&](Heartbeat& /*heartbeat*/) {},
                    [&](Goodbye& goodbye) {
                        // The answer lets the peer go at once, and acknowledges nothing.

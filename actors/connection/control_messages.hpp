@@ -45,6 +45,8 @@ struct Plan {
     /// Those that carry data, the quickest first.
     std::vector<runtime::RailId> active{};
     std::vector<RailFailure> failures{};
+    /// The handshakes that have failed on rails that another may still connect.
+    std::vector<Rejection> rejected{};
     bool settled = false;
     /// No rail will ever satisfy both ends.
     bool hopeless = false;
@@ -52,7 +54,7 @@ struct Plan {
     bool operator==(const Plan&) const = default;
     static auto fields(auto& self) {
         return std::tie(self.epoch, self.rails, self.next_rail, self.active, self.failures,
-                        self.settled, self.hopeless);
+                        self.rejected, self.settled, self.hopeless);
     }
 };
 
@@ -60,7 +62,45 @@ struct Plan {
 struct RailDown {
     runtime::RailId id = 0;
     std::string reason{};
-    static auto fields(auto& self) { return std::tie(self.id, self.reason); }
+    /// Trying the same again is no use.
+    bool declined = false;
+    static auto fields(auto& self) { return std::tie(self.id, self.reason, self.declined); }
+};
+
+// Between the two actors of a rail on a device. Offers and steps are the transport's own.
+
+struct RailProposal {
+    Path path{};
+    Nonce nonce{};
+    std::uint64_t ticket = 0;
+    runtime::Blob offer{};
+    static auto fields(auto& self) {
+        return std::tie(self.path, self.nonce, self.ticket, self.offer);
+    }
+};
+
+struct RailAgreement {
+    runtime::Blob offer{};
+    static auto fields(auto& self) { return std::tie(self.offer); }
+};
+
+struct RailStep {
+    runtime::Blob bytes{};
+    static auto fields(auto& self) { return std::tie(self.bytes); }
+};
+
+/// The part of the sender's port that the receiver may use, or 0 for all of it.
+struct RailShare {
+    std::uint64_t bits_per_second = 0;
+    static auto fields(auto& self) { return std::tie(self.bits_per_second); }
+};
+
+struct RailMessage {
+    using Content = std::variant<RailProposal, RailAgreement, RailStep, RailShare>;
+
+    runtime::RailId id = 0;
+    Content content{};
+    static auto fields(auto& self) { return std::tie(self.id, self.content); }
 };
 
 struct Heartbeat {
@@ -86,6 +126,7 @@ struct News {
     static auto fields(auto& self) { return std::tie(self.kind, self.from, self.about); }
 };
 
-using ControlMessage = std::variant<Profile, WantRails, Plan, RailDown, Heartbeat, Goodbye, News>;
+using ControlMessage =
+    std::variant<Profile, WantRails, Plan, RailDown, Heartbeat, Goodbye, News, RailMessage>;
 
 }  // namespace shunt::actors

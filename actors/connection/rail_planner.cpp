@@ -27,6 +27,16 @@ Duration doubled(Duration first, int times, Duration limit) {
 
 }  // namespace
 
+std::string RailPlanner::next_handshake(const Entry& entry) {
+    std::vector<std::string> names = entry.path.other_handshakes;
+    names.insert(names.begin(), entry.path.handshake);
+    std::erase_if(names, [&](const std::string& name) {
+        const auto setback = entry.setbacks.find(name);
+        return setback != entry.setbacks.end() && setback->second.declined;
+    });
+    return names.empty() ? "" : names[entry.turns % names.size()];
+}
+
 RailPlanner::Entry& RailPlanner::entry_for(const Path& path) {
     for (Entry& entry : entries_) {
         if (!entry.path.same_way(path)) continue;
@@ -87,6 +97,7 @@ bool RailPlanner::on_up(runtime::RailId id, Time now) {
     if (entry == nullptr) return false;
     entry->state = State::up;
     entry->failure.clear();
+    entry->setbacks.erase(entry->dialled.handshake);
     entry->ever_up = true;
     entry->failed_dials = 0;
     entry->since = now;
@@ -97,6 +108,14 @@ void RailPlanner::on_down(runtime::RailId id, const std::string& reason, bool de
     Entry* entry = find(id);
     if (entry == nullptr) return;
     const bool was_up = std::exchange(entry->state, State::idle) == State::up;
+    // What a device lacks for a rail that it once had is likely to come back.
+    declined &= !(entry->ever_up && entry->path.on_device());
+    if (!entry->ever_up && !entry->dialled.handshake.empty()) {
+        entry->setbacks[entry->dialled.handshake] = {reason, declined};
+        if (!declined) ++entry->turns;
+        // The next handshake is tried before the next transport, unless that means a long wait.
+        if (declined && !next_handshake(*entry).empty()) return;
+    }
     entry->declined = declined;
     // A shm handshake breaks only when the peer dies, which is no reason to try the next transport.
     if (declined || !entry->path.is_shm()) entry->failure = reason;
@@ -153,8 +172,9 @@ std::vector<Plan::Rail> RailPlanner::step(Time now, const Oracle& oracle) {
             entry.state = State::dialling;
             entry.id = next_rail_++;
             entry.dialled = entry.path;
+            entry.dialled.handshake = next_handshake(entry);
             entry.since = now;
-            if (!entry.follower_dials) dials.push_back({entry.id, entry.path});
+            if (!entry.follower_dials) dials.push_back({entry.id, entry.dialled});
         }
         if (entry.state == State::dialling && entry.follower_dials) {
             next_deadline_ = std::min(next_deadline_, entry.since + follower_patience);
@@ -167,8 +187,8 @@ std::vector<RailFailure> RailPlanner::failures() const {
     std::vector<RailFailure> failures;
     for (const Entry& entry : entries_) {
         if (!entry.failure.empty())
-            failures.push_back(
-                {entry.path.transport, entry.path.port, entry.path.remote_port, entry.failure});
+            failures.push_back({entry.path.transport, entry.path.port, entry.path.remote_port,
+                                entry.failure, entry.declined});
     }
     return failures;
 }
@@ -179,6 +199,15 @@ Plan RailPlanner::plan() const {
     for (const Entry& entry : entries_) {
         if (entry.state != State::idle)
             plan.rails.push_back({entry.id, entry.dialled, entry.follower_dials});
+        for (const auto& [handshake, setback] : entry.setbacks) {
+            if (setback.reason != entry.failure)
+                plan.rejected.push_back({entry.path.transport,
+                                         entry.path.port,
+                                         entry.path.remote_port,
+                                         setback.reason,
+                                         {},
+                                         handshake});
+        }
         if (wanted(entry) && entry.state != State::up) plan.settled = false;
         if (!entry.failure.empty() && !entry.declined && !entry.ever_up &&
             entry.failed_dials == 1 && !any_up()) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "actors/protocols.hpp"
 
 namespace shunt::actors {
@@ -22,7 +24,8 @@ public:
     void on_route(const RouteSelected& selected);
     /// Returns false for a rail that was given up meanwhile.
     bool on_up(runtime::RailId id, Time now);
-    /// A rail broke, or could not be dialled. One that was `declined` is not tried again.
+    /// A rail broke, or could not be dialled. One that was `declined` is not tried again
+    /// with that handshake.
     void on_down(runtime::RailId id, const std::string& reason, bool declined, Time now);
     /// A port has changed, so failed rails are worth a try as soon as their hold-out allows.
     void on_ports_changed(Time now);
@@ -38,6 +41,11 @@ public:
 private:
     enum class State { idle, dialling, up };
 
+    struct Setback {
+        std::string reason;
+        bool declined;
+    };
+
     struct Entry {
         Path path;
         /// The path as it was when rail `id` was dialled.
@@ -49,11 +57,16 @@ private:
         std::string failure{};
         bool declined = false, ever_up = false;
         int failed_dials = 0, flaps = 0;
+        /// The handshakes that have failed, and how many have had their turn without an answer.
+        std::map<std::string, Setback> setbacks{};
+        std::size_t turns = 0;
         /// When it came up, or when its dial began.
         Time since{};
         Time retry_at{}, held_until{};
     };
 
+    /// The handshake whose turn it is, or nothing if all have declined or there are none.
+    static std::string next_handshake(const Entry& entry);
     Entry& entry_for(const Path& path);
     Entry* find(runtime::RailId id);
     bool wanted(const Entry& entry) const;

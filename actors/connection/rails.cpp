@@ -38,7 +38,7 @@ void Connection::on(ProfileChanged& changed) {
 void Connection::on_profiles_changed() {
     asked_about_.reset();
     if (planner_) planner_->on_ports_changed(now());
-    for (const auto& [id, path] : std::map(rails_)) {
+    for (const auto& [id, path] : live_rails()) {
         const std::string why = obstacle(path, local_->card, remote_->card);
         if (why.empty()) continue;
         detach(id, why);
@@ -52,8 +52,13 @@ void Connection::on_profiles_changed() {
 
 void Connection::on(runtime::RailBroke& broke) {
     const auto rail = rails_.extract(broke.id);
-    if (!rail || ending_) return;
-    if (rail.mapped().is_shm()) {
+    const auto device_rail = device_rails_.extract(broke.id);
+    if (device_rail) device_rail.mapped().actor.send(Abandon{});
+    if ((!rail && !device_rail) || ending_) return;
+    if (!rail) {
+        rail_down(broke.id, "its proof failed, so the path or its MTU is wrong: " + broke.reason,
+                  false);
+    } else if (rail.mapped().is_shm()) {
         doom_ = {Errc::peer_lost, "the shm rail to " + name() + " failed: " + broke.reason,
                  std::nullopt, false, now() + doom_patience};
     } else {
@@ -70,17 +75,19 @@ void Connection::on(runtime::RailBroke& broke) {
 }
 
 void Connection::detach(runtime::RailId id, const std::string& reason) {
-    if (rails_.erase(id) != 0)
+    const auto device_rail = device_rails_.extract(id);
+    if (device_rail) device_rail.mapped().actor.send(Abandon{});
+    if (rails_.erase(id) != 0 || (device_rail && device_rail.mapped().facts))
         station_.bridge.commands.push(runtime::Detach{about_.peer, id, reason});
 }
 
 void Connection::rail_down(runtime::RailId id, const std::string& reason, bool declined) {
     if (planner_) return planner_->on_down(id, reason, declined, now());
-    tried_[id] = reason;
-    tell(RailDown{id, reason});
+    tell(tried_[id] = {id, reason, declined});
 }
 
 void Connection::dial_rail(runtime::RailId id, const Path& path) {
+    if (path.on_device()) return start_device_rail(id, path);
     Introduction introduction = introduce(Purpose::rail);
     introduction.rail = id;
     introduction.path = path;
@@ -104,33 +111,49 @@ void Connection::on_rail_handshake(HandshakeEnded& ended) {
         if (ended.dialled) rail_down(id, ended.reason, ended.result == Result::declined);
         return;
     }
-    const bool in_plan = std::ranges::find(plan_.rails, id, &Plan::Rail::id) != plan_.rails.end();
-    if (planner_ ? !planner_->on_up(id, now()) : id < plan_.next_rail && !in_plan) return;
+    if (rail_up(id, path)) attach(id, std::move(*ended.rail), path.info(), false);
+}
+
+bool Connection::is_dead(runtime::RailId id) const {
+    return id < plan_.next_rail &&
+           std::ranges::find(plan_.rails, id, &Plan::Rail::id) == plan_.rails.end();
+}
+
+std::map<runtime::RailId, Path> Connection::live_rails() const {
+    std::map<runtime::RailId, Path> rails = rails_;
+    for (const auto& [id, rail] : device_rails_) rails.emplace(id, rail.path);
+    return rails;
+}
+
+bool Connection::rail_up(runtime::RailId id, const Path& path) {
+    if (planner_ ? !planner_->on_up(id, now()) : is_dead(id)) return false;
     rails_[id] = path;
     liveness_.on_rails(true);
     arranged_.reset();
-    station_.bridge.commands.push(
-        runtime::Attach{about_.peer, id, std::move(*ended.rail), path.info(),
-                        credit_bytes(std::max(about_.job_size, station_.charter.job_size))});
+    return true;
+}
+
+void Connection::attach(runtime::RailId id, std::unique_ptr<runtime::Rail> rail, RailInfo info,
+                        bool report_load) {
+    station_.bridge.commands.push(runtime::Attach{
+        about_.peer, id, std::move(rail), std::move(info),
+        credit_bytes(std::max(about_.job_size, station_.charter.job_size)), report_load});
 }
 
 void Connection::on_plan(Plan& plan) {
     if (leads() || !remote_ || plan.epoch <= plan_.epoch) return;
     for (Plan::Rail& rail : plan.rails) rail.path = rail.path.mirrored();
     for (RailFailure& failure : plan.failures) std::swap(failure.port, failure.remote_port);
+    for (Rejection& rejected : plan.rejected) std::swap(rejected.port, rejected.remote_port);
     plan_ = std::move(plan);
 
-    const auto dead = [&](runtime::RailId id) {
-        return id < plan_.next_rail &&
-               std::ranges::find(plan_.rails, id, &Plan::Rail::id) == plan_.rails.end();
-    };
-    std::erase_if(tried_, [&](const auto& entry) { return dead(entry.first); });
-    for (const auto& [id, path] : std::map(rails_)) {
+    std::erase_if(tried_, [&](const auto& entry) { return is_dead(entry.first); });
+    for (const auto& [id, path] : live_rails()) {
         const auto failure =
             std::ranges::find_if(plan_.failures, [&way = path](const RailFailure& candidate) {
                 return way.same_way({candidate.transport, candidate.port, candidate.remote_port});
             });
-        if (dead(id))
+        if (is_dead(id))
             detach(id, failure != plan_.failures.end() ? failure->reason : "the peer gave it up");
     }
     for (const Plan::Rail& rail : plan_.rails) {
@@ -159,7 +182,7 @@ void Connection::plan_rails() {
         const auto oracle = [&](const Path& path) -> RailPlanner::Facts {
             return {obstacle(path, local_->card, remote_->card).empty(),
                     can_accept(*remote_, path.mirrored()),
-                    can_accept(*local_, path) && !channels_.empty()};
+                    can_accept(*local_, path) && !channels_.empty() && !path.on_device()};
         };
         for (const Plan::Rail& rail : planner_->step(now(), oracle)) dial_rail(rail.id, rail.path);
     }
@@ -184,7 +207,7 @@ void Connection::plan_rails() {
     arrange();
     if (!plan_.hopeless) return;
     // The leader stays until the follower has the plan, and so the same reason.
-    Ending ending{Errc::no_route, "no route to " + name() + ": " + why_no_route(route_)};
+    Ending ending{Errc::no_route, "no route to " + name() + ": " + why_no_route(known_route())};
     if (!leads()) {
         tell(Goodbye{});
         end(ending);
@@ -195,7 +218,7 @@ void Connection::plan_rails() {
 }
 
 void Connection::arrange() {
-    runtime::Arrange next{about_.peer, route_, plan_.active, plan_.settled};
+    runtime::Arrange next{about_.peer, known_route(), plan_.active, plan_.settled};
     if (!channels_.empty()) {
         next.route.control = channels_.back().path.info();
     } else if (arranged_) {

@@ -102,6 +102,21 @@ Blob Accepting::answer(const Admission& admission) const {
 
 Blob Accepting::rebuff() { return encode(Answer{}); }
 
+RailKeys rail_keys(const Secret& secret, const Nonce& nonce) {
+    return runtime::Decoder(sign(secret, "rail", nonce)).next<RailKeys>();
+}
+
+Seal rail_seal(const Secret& secret, const Nonce& nonce, ConstBytes message, bool of_dialler) {
+    return runtime::Decoder(
+               sign(secret, "seal", nonce, of_dialler, Blob(message.begin(), message.end())))
+        .next<Seal>();
+}
+
+bool is_seal(ConstBytes bytes, const Seal& seal) {
+    return bytes.size() == seal.size() &&
+           sodium_memcmp(bytes.data(), seal.data(), seal.size()) == 0;
+}
+
 std::uint64_t handshake_number(const Blob& greeting) {
     return runtime::Decoder(decode<Greeting>(greeting).value_or(Greeting{}).nonce)
         .next<std::uint64_t>();

@@ -12,7 +12,6 @@
 /// stranger gets nothing that was made with the secret.
 namespace shunt::actors {
 
-using Nonce = std::array<std::byte, 16>;
 using Mac = std::array<std::byte, 32>;
 
 class Dialling {
@@ -61,6 +60,21 @@ private:
     Mac hello_mac_{};
     Secret secret_{};
 };
+
+/// What both ends of a rail on a device make from their secret and the dialler's nonce. Only the
+/// ticket ever crosses the control channel.
+struct RailKeys {
+    std::uint64_t ticket = 0;
+    /// Of the packets for the dialler, and of those for the acceptor.
+    std::array<std::uint64_t, 2> tokens{};
+    static auto fields(auto& self) { return std::tie(self.ticket, self.tokens); }
+};
+RailKeys rail_keys(const Secret& secret, const Nonce& nonce);
+
+/// The MAC of a handshake's message on the device.
+using Seal = std::array<std::byte, 16>;
+Seal rail_seal(const Secret& secret, const Nonce& nonce, ConstBytes message, bool of_dialler);
+bool is_seal(ConstBytes bytes, const Seal& seal);
 
 /// The same number at both ends of one handshake.
 std::uint64_t handshake_number(const runtime::Blob& greeting);

@@ -5,15 +5,20 @@
 
 namespace shunt::actors {
 
+using Nonce = std::array<std::byte, 16>;
+
 /// A rail's way, as one end sees it.
 struct Path {
     std::string transport{}, port{}, remote_port{};
     std::string address{}, remote_address{};
     double payload_gbps = 0;
+    /// For verbs: the handshake to use, and those to try if it fails.
+    std::string handshake{};
+    std::vector<std::string> other_handshakes{};
 
     static Path of(const RailInfo& info) {
-        return {info.transport, info.port,           info.remote_port,
-                info.address,   info.remote_address, info.payload_gbps};
+        return {info.transport,      info.port,         info.remote_port, info.address,
+                info.remote_address, info.payload_gbps, info.handshake,   info.other_handshakes};
     }
     RailInfo info() const {
         return {.transport = transport,
@@ -21,21 +26,24 @@ struct Path {
                 .remote_port = remote_port,
                 .address = address,
                 .remote_address = remote_address,
+                .handshake = handshake,
                 .payload_gbps = payload_gbps};
     }
     Path mirrored() const {
-        return {transport, remote_port, port, remote_address, address, payload_gbps};
+        return {transport, remote_port, port, remote_address, address, payload_gbps, handshake};
     }
     bool same_way(const Path& other) const {
         return transport == other.transport && port == other.port &&
                remote_port == other.remote_port;
     }
     bool is_shm() const { return transport == "shm"; }
+    /// Whether it is set up over the control channel, not over a stream of its own.
+    bool on_device() const { return transport == "verbs" || transport == "ofi"; }
 
     bool operator==(const Path&) const = default;
     static auto fields(auto& self) {
         return std::tie(self.transport, self.port, self.remote_port, self.address,
-                        self.remote_address, self.payload_gbps);
+                        self.remote_address, self.payload_gbps, self.handshake);
     }
 };
 

@@ -14,6 +14,7 @@ public:
         Peer rank = 0;
         int job_size = 1;
         bool spans_hosts = false;
+        int host_ranks = 1;
     };
 
     /// A rank's value, or else why there is none.

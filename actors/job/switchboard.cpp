@@ -22,6 +22,8 @@ public:
 
     void on(Assembled& assembled) override {
         roster_ = std::move(assembled.roster);
+        host_ranks_ = count_host_ranks();
+        set_profile(profile_);
         for (Knock& knock : std::exchange(early_knocks_, {})) on(knock);
         watch(1);
         rewatch_later();
@@ -40,10 +42,7 @@ public:
         watch(-1);
     }
 
-    void on(ProfileChanged& changed) override {
-        profile_ = changed.profile;
-        for (const auto& [peer, line] : lines_) line.actor.send(changed);
-    }
+    void on(ProfileChanged& changed) override { set_profile(changed.profile); }
 
     void on(Reported& reported) override {
         std::visit(
@@ -172,6 +171,30 @@ private:
 
     bool is_rank(Peer peer) const { return peer >= 0 && peer < charter_.job_size; }
 
+    void set_profile(std::shared_ptr<const Profile> profile) {
+        if (profile->card.host_ranks != host_ranks_) {
+            Profile counted = *profile;
+            counted.card.host_ranks = host_ranks_;
+            profile = std::make_shared<const Profile>(std::move(counted));
+        }
+        profile_ = std::move(profile);
+        for (const auto& [peer, line] : lines_) line.actor.send(ProfileChanged{profile_});
+    }
+
+    /// Only the choice of XRC needs the count, so no other host pays for it.
+    int count_host_ranks() const {
+        if (std::ranges::none_of(profile_->card.ports, &runtime::Port::xrc)) return 1;
+        if (charter_.launcher) return charter_.launcher->place().host_ranks;
+        const auto addresses = [&](Peer rank) {
+            return roster_->contact(rank).value_or(Contact{}).ips;
+        };
+        const std::vector<runtime::Ip> ours = addresses(charter_.rank);
+        int count = 0;
+        for (Peer rank = 0; rank < roster_->size(); ++rank)
+            count += addresses(rank) == ours ? 1 : 0;
+        return count;
+    }
+
     Line& open_line(Acquaintance acquaintance) {
         acquaintance.connection = station_.random<std::uint64_t>() | 1;
         if (!is_rank(acquaintance.peer))
@@ -281,7 +304,7 @@ private:
     /// From ranks that got the roster before us.
     std::vector<Knock> early_knocks_;
     std::vector<Connect> postponed_;
-    int watch_width_ = 1;
+    int watch_width_ = 1, host_ranks_ = 1;
     bool rewatch_due_ = false, stopping_ = false;
 };
 

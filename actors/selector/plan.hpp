@@ -42,6 +42,7 @@ struct Candidate {
     /// The part of `payload_gbps` that a rate cap leaves. It is no part of the cost, or a cap would
     /// move the traffic to a transport that ignores it.
     double allowed = 1;
+    std::vector<std::string_view> other_handshakes{};
 
     std::string_view port(std::size_t end) const;
     /// The time that a 64 KiB message takes.

@@ -41,7 +41,8 @@ public:
                 .handshake = std::string(rail.handshake),
                 .mtu = rail.mtu,
                 .gbps = rail.gbps[local_],
-                .payload_gbps = rail.payload_gbps * rail.allowed};
+                .payload_gbps = rail.payload_gbps * rail.allowed,
+                .other_handshakes = {rail.other_handshakes.begin(), rail.other_handshakes.end()}};
     }
 
     std::vector<Rejection> rejections(std::vector<Rejection> planned) const {
@@ -82,7 +83,7 @@ void reject_failed(RouteDraft& plan, const View& view) {
     std::erase_if(plan.candidates, [&](const Candidate& rail) {
         const RailFailure* failure = view.failure_of(rail);
         if (failure == nullptr) return false;
-        const bool on_wire = !plan.same_host() && !rail.port(0).empty();
+        const bool on_wire = !plan.same_host() && !rail.port(0).empty() && !failure->lasting;
         plan.reject({std::string(rail.transport), std::string(rail.port(0)),
                      std::string(rail.port(1)), failure->reason,
                      on_wire ? "check the link, the routes and the firewall" : ""});

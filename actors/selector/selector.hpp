@@ -10,10 +10,12 @@ namespace shunt::actors {
 struct RailFailure {
     std::string transport{}, port{}, remote_port{};
     std::string reason{};
+    /// It is not tried again, and the reason says what to change.
+    bool lasting = false;
 
     bool operator==(const RailFailure&) const = default;
     static auto fields(auto& self) {
-        return std::tie(self.transport, self.port, self.remote_port, self.reason);
+        return std::tie(self.transport, self.port, self.remote_port, self.reason, self.lasting);
     }
 };
 

@@ -29,9 +29,8 @@ public:
                                    unfailed.standby.end());
         }
         if (answer.route.rails.empty()) {
-            // Only shm fails for good: what stopped its set-up will not pass.
             std::erase_if(request.failures,
-                          [](const RailFailure& failure) { return failure.transport != "shm"; });
+                          [](const RailFailure& failure) { return !failure.lasting; });
             answer.none_possible =
                 select_route(at_its_best(local, "1"), at_its_best(remote, "2"), request.failures)
                     .rails.empty();

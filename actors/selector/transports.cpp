@@ -45,7 +45,7 @@ struct BuiltIn {
 };
 
 constexpr std::array built_in{BuiltIn{"self", add_self, true}, BuiltIn{"shm", add_shm, true},
-                              BuiltIn{"tcp", add_tcp, true}, BuiltIn{"verbs", add_verbs, false},
+                              BuiltIn{"tcp", add_tcp, true}, BuiltIn{"verbs", add_verbs, true},
                               BuiltIn{"ofi", add_ofi, false}};
 
 std::string checked_word(const std::string& name) {

@@ -67,7 +67,8 @@ std::optional<Rejection> decline(const RouteDraft& plan, const Pairing& pairing,
                         "give both an address on one subnet, or use --handshake cm", name);
 }
 
-std::optional<std::string_view> choose_handshake(RouteDraft& plan, const Pairing& pairing) {
+/// Those that can serve both ports, in order. Rejects those that would have come before them.
+std::vector<std::string_view> choose_handshakes(RouteDraft& plan, const Pairing& pairing) {
     const std::vector<std::string_view> order = handshake_order(plan, pairing);
     if (order.empty()) {
         plan.reject(
@@ -77,12 +78,13 @@ std::optional<std::string_view> choose_handshake(RouteDraft& plan, const Pairing
                                      plan.cards[1]->policy.handshake_source.text, plan.name(1)),
                          "give both the same --handshake"));
     }
+    std::vector<std::string_view> usable;
     for (const std::string_view name : order) {
         std::optional<Rejection> rejection = decline(plan, pairing, name);
-        if (!rejection) return name;
-        plan.reject(std::move(*rejection));
+        if (!rejection) usable.push_back(name);
+        if (usable.empty()) plan.reject(std::move(*rejection));
     }
-    return std::nullopt;
+    return usable;
 }
 
 void negotiate_rate(const RouteDraft& plan, Candidate& rail) {
@@ -123,10 +125,11 @@ void plan_verbs(RouteDraft& plan) {
     const auto has_verbs = [](const Port& port) { return !port.verbs.empty(); };
     for (const Pairing& pairing :
          pair_ports(plan, {"verbs", "verbs", use_verbs, has_verbs, "RDMA device"})) {
-        const std::optional<std::string_view> handshake = choose_handshake(plan, pairing);
-        if (!handshake) continue;
+        const std::vector<std::string_view> handshakes = choose_handshakes(plan, pairing);
+        if (handshakes.empty()) continue;
         Candidate rail = candidate_over("verbs", pairing, verbs_latency_us);
-        rail.handshake = *handshake;
+        rail.handshake = handshakes.front();
+        rail.other_handshakes.assign(handshakes.begin() + 1, handshakes.end());
         rail.mtu = std::min(path_mtu(*pairing.ports[0]), path_mtu(*pairing.ports[1]));
         negotiate_rate(plan, rail);
         plan.candidates.push_back(rail);

@@ -201,6 +201,7 @@ using MessageOf = typename P::Message;
 SHUNT_PROTOCOL(TransportProtocol);
 SHUNT_PROTOCOL(SelectorProtocol);
 SHUNT_PROTOCOL(HandshakeProtocol);
+SHUNT_PROTOCOL(RailProtocol);
 SHUNT_PROTOCOL(ConnectionProtocol);
 SHUNT_PROTOCOL(SwitchboardProtocol);
 SHUNT_PROTOCOL(JoinProtocol);

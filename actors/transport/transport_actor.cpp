@@ -25,9 +25,7 @@ public:
     void on(Ready& ready) override {
         if (ready.token == monitor_token) {
             station_.platform.clear(monitor_.get());
-            if (listeners_.refresh())
-                station_.switchboard.send(ProfileChanged{listeners_.profile()});
-            return;
+            return self.send(RefreshPorts{});
         }
         try {
             accept(listeners_.entries()[ready.token]);
@@ -38,6 +36,10 @@ public:
             watches_.erase(ready.token);
             self.send(Wake{}, accept_pause);
         }
+    }
+
+    void on(RefreshPorts& /*refresh*/) override {
+        if (listeners_.refresh()) station_.switchboard.send(ProfileChanged{listeners_.profile()});
     }
 
     void on(Wake& /*wake*/) override { watch_all(); }

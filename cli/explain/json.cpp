@@ -27,6 +27,8 @@ Json rails_json(const std::vector<RailInfo>& rails, bool in_use) {
     for (const RailInfo& rail : rails) {
         Json json = path_json(rail);
         put_text(json, "handshake", rail.handshake);
+        put_text(json, "gid", rail.gid);
+        if (!rail.handshake.empty()) json["path_rate_known"] = rail.path_rate_known;
         if (rail.mtu != 0) json["mtu"] = rail.mtu;
         if (rail.gbps > 0) json["gbps"] = rail.gbps;
         json["payload_gbps"] = rail.payload_gbps;

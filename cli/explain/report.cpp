@@ -21,7 +21,7 @@ void replace_rank(std::string& text, Peer rank, std::string_view by) {
 
 runtime::Blob shape_of(PairRoute pair) {
     const auto blank = [](RailInfo& rail) {
-        rail.address = rail.remote_address = "";
+        rail.address = rail.remote_address = rail.gid = "";
         rail.payload_gbps = rail.share = 0;
     };
     blank(pair.route.control);

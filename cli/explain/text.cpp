@@ -67,7 +67,9 @@ std::string facts(const RailInfo& rail, bool with_share, bool with_addresses) {
     }
     if (!rail.handshake.empty()) {
         parts.push_back(fmt::format("handshake {}, MTU {}", rail.handshake, rail.mtu));
+        if (!rail.path_rate_known && rail.gbps > 0) parts.emplace_back("path's rate unknown");
     }
+    if (with_addresses && !rail.gid.empty()) parts.push_back("GID " + rail.gid);
     if (with_addresses && !rail.address.empty()) {
         parts.push_back(rail.address + " to " + rail.remote_address);
     }

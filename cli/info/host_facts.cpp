@@ -23,6 +23,16 @@ std::string reach_of_tcp(const actors::Card& card) {
                          : "this host, and others over " + actors::joined(names);
 }
 
+std::string reach_of_verbs(const actors::Card& card) {
+    std::vector<std::string> names;
+    for (const Port& port : card.ports) {
+        if (!port.verbs.empty() && port.up &&
+            card.policy.against(port, actors::use_verbs) == nullptr)
+            names.push_back(port.name);
+    }
+    return names.empty() ? "" : "over " + actors::joined(names);
+}
+
 TransportFacts facts_of(const actors::Card& card, const actors::TransportCard& transport) {
     const std::string& name = transport.name;
     if (name == "self") return {name, true, "an endpoint to itself"};
@@ -35,13 +45,18 @@ TransportFacts facts_of(const actors::Card& card, const actors::TransportCard& t
     }
     if (name == "verbs" && std::ranges::all_of(card.ports, &std::string::empty, &Port::verbs)) {
         obstacles.emplace_back("no port has an RDMA adapter");
+    } else if (name == "verbs" && reach_of_verbs(card).empty()) {
+        obstacles.emplace_back("every port with an RDMA adapter is down or ruled out");
     }
     if (name == "ofi" && std::ranges::all_of(card.ports, std::logical_not(), &Port::psm_contexts)) {
         obstacles.emplace_back("no port has a PSM adapter");
     }
     if (!transport.unusable.empty()) obstacles.push_back(transport.unusable);
     if (!obstacles.empty()) return {name, false, actors::joined(obstacles, "; ")};
-    return {name, true, name == "tcp" ? reach_of_tcp(card) : "this host only"};
+    return {name, true,
+            name == "tcp"     ? reach_of_tcp(card)
+            : name == "verbs" ? reach_of_verbs(card)
+                              : "this host only"};
 }
 
 std::string device_of(const Port& port) {
@@ -62,7 +77,9 @@ std::string ports_table(const actors::Card& card) {
         rows.push_back({port.name, port.type, gbps > 0 ? fmt::format("{:g} Gb/s", gbps) : "unknown",
                         std::to_string(port.mtu), device_of(port),
                         port.addresses.empty() ? "-" : port.addresses.front().text(),
-                        why.empty() ? "usable" : "unusable: " + why});
+                        why.empty()
+                            ? "usable"
+                            : (port.verbs.empty() || !port.up ? "unusable: " : "no TCP: ") + why});
         for (std::size_t i = 1; i < port.addresses.size(); ++i) {
             rows.push_back({"", "", "", "", "", port.addresses[i].text()});
         }

@@ -73,6 +73,7 @@ void Engine::obey(Command& command) {
     std::visit(Overloaded{
                    [&](Attach& attach) { add_session(attach.peer).attach(attach); },
                    [&](Arrange& arrange) { add_session(arrange.peer).arrange(arrange); },
+                   [&](Pace& pace) { add_session(pace.peer).pace(pace); },
                    [&](Detach& detach) { add_session(detach.peer).detach(detach); },
                    [&](TestRails& test) { add_session(test.peer).listen_for_life(); },
                    [&](EndPeer& end) {
@@ -101,7 +102,8 @@ bool Engine::arm() {
 }
 
 Time Engine::next_deadline() const {
-    return std::min(next_tick_, work_.operations.next_deadline());
+    return std::min(
+        {next_tick_, work_.operations.next_deadline(), work_.poller.hubs.next_deadline()});
 }
 
 Stats Engine::stats() {
@@ -109,7 +111,9 @@ Stats Engine::stats() {
     for (const auto& session : sessions_) {
         if (session) session->count_bytes(stats);
     }
-    work_.operations.for_each_pending([&](Operation& /*operation*/) { ++stats.pending_requests; });
+    work_.operations.for_each_pending([&](Operation& operation) {
+        if (operation.stage != Operation::Stage::registered) ++stats.pending_requests;
+    });
     stats.strangers_dropped = work_.bridge.strangers_dropped.load(std::memory_order_relaxed);
     stats.unexpected_bytes = work_.early.bytes();
     stats.unexpected_peak_bytes = work_.early.peak_bytes();

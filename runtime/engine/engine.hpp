@@ -54,6 +54,7 @@ public:
     void start_claimed(Operation& operation, Claim claim, Duration timeout);
     /// An operation that moves no data. `stage` says what ends it.
     Operation& start_other(Operation::Stage stage, Duration timeout);
+    Operation& start_registration(ConstBytes memory);
     Operation& start_collective(Collective::Plan&& plan, Duration timeout);
     /// Takes back a posted receive as if it had never started.
     void withdraw(Operation& operation) {

@@ -26,6 +26,14 @@ LanePoller::LanePoller(Platform& platform, int signal)
 }
 
 void LanePoller::add(Lane& lane) {
+    if (std::shared_ptr<Hub> hub = lane.rail->start()) {
+        lane.on_hub = true;
+        if (const std::error_code error = hubs.add(std::move(hub), poller_.get())) {
+            lane.rail->fail("cannot watch its descriptor: " + explain(error));
+            lane.session.mark_dirty();
+        }
+        return;
+    }
     ++lanes_;
     if (lane.rail->fd() >= 0) watch(lane);
     heat(lane);
@@ -43,6 +51,7 @@ void LanePoller::watch(Lane& lane) {
 }
 
 void LanePoller::remove(Lane& lane) {
+    if (lane.on_hub) return;
     --lanes_;
     if (lane.rail->fd() >= 0 && !lane.unwatched) platform_.unwatch(poller_.get(), lane.rail->fd());
     if (std::erase(hot_, &lane) != 0 && is_stream(lane)) --hot_streams_;
@@ -92,7 +101,9 @@ void LanePoller::review(Lane& lane) {
 LanePoller::Checked LanePoller::check_descriptors(Time now) {
     Checked checked;
     if (now < next_check_ && polls_between_checks() > 1) return checked;
-    next_check_ = now + (hot_.size() < lanes_ ? check_interval : command_interval);
+    next_check_ =
+        now + (hot_.size() < lanes_ || hubs.any_cold() ? check_interval : command_interval);
+    checked.news = hubs.heat_due(now);
 
     std::array<Readiness, 32> ready;
     for (const Readiness& event : std::span(ready).first(platform_.poll(poller_.get(), ready))) {
@@ -101,6 +112,8 @@ LanePoller::Checked LanePoller::check_descriptors(Time now) {
             checked.signalled = true;
             continue;
         }
+        checked.news = true;
+        if (hubs.on_ready(event.token)) continue;
         Lane& lane = *std::bit_cast<Lane*>(event.token);
         lane.rail->on_ready(event);
         if (event.readable) {
@@ -110,7 +123,6 @@ LanePoller::Checked LanePoller::check_descriptors(Time now) {
             kernel_busy_ = true;
             review(lane);
         }
-        checked.news = true;
     }
     if (now >= next_cooling_) {
         next_cooling_ = now + cooling_interval;
@@ -120,12 +132,13 @@ LanePoller::Checked LanePoller::check_descriptors(Time now) {
 }
 
 int LanePoller::polls_between_checks() const {
-    if (hot_.empty() || kernel_busy_ || kernel_was_busy_) return 1;
-    return hot_streams_ > 0 ? 16 : 512;
+    if (all_cold() || kernel_busy_ || kernel_was_busy_) return 1;
+    return hot_streams_ > 0 || !hubs.all_cold() ? 16 : 512;
 }
 
 void LanePoller::cool_idle_lanes() {
     kernel_was_busy_ = std::exchange(kernel_busy_, false);
+    hubs.cool_idle();
     const bool many_rings = hot_.size() - hot_streams_ > always_hot_rings;
     std::erase_if(hot_, [&](Lane* lane) {
         const bool idle = !std::exchange(lane->recently_active, false);
@@ -142,7 +155,7 @@ void LanePoller::cool_idle_lanes() {
 
 bool LanePoller::arm() {
     std::erase_if(hot_, [&](Lane* lane) { return cool(*lane); });
-    return hot_.empty();
+    return hubs.arm() && hot_.empty();
 }
 
 }  // namespace shunt::runtime

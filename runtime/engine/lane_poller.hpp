@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/platform/descriptor.hpp"
+#include "runtime/engine/hubs.hpp"
 #include "runtime/session/lane.hpp"
 
 namespace shunt::runtime {
@@ -16,12 +16,13 @@ public:
     void remove(Lane& lane);
     /// Call after writing to a lane, so that it is watched for room if it needs some.
     void after_write(Lane& lane) {
-        if (lane.rail->blocked() != lane.waits_for_room || lane.rail->fd() < 0) note_room(lane);
+        if (!lane.on_hub && (lane.rail->blocked() != lane.waits_for_room || lane.rail->fd() < 0))
+            note_room(lane);
     }
 
     /// Returns whether any lane had news.
     bool poll_hot() {
-        bool any = false;
+        bool any = hubs.poll_hot();
         for (Lane* lane : hot_) any |= poll(*lane);
         return any;
     }
@@ -36,8 +37,11 @@ public:
 
     /// Makes every lane cold. Returns false if one has news.
     bool arm();
-    bool all_cold() const { return hot_.empty(); }
+    bool all_cold() const { return hot_.empty() && hubs.all_cold(); }
     int fd() const { return poller_.get(); }
+
+    /// The lanes that share a completion queue are polled through these.
+    Hubs hubs;
 
 private:
     bool poll(Lane& lane) {

@@ -13,7 +13,8 @@ namespace shunt::runtime {
 /// The same at both ends of a rail, and never reused between them.
 using RailId = std::uint64_t;
 
-/// A rail has proved its peer. It is read at once, and written once an `Arrange` lists it.
+/// A new rail. It is read at once, and written once an `Arrange` lists it. One that has yet to
+/// prove its peer ends its trial with `RailProven` or `RailBroke`.
 struct Attach {
     Peer peer;
     RailId id;
@@ -21,6 +22,15 @@ struct Attach {
     RailInfo info;
     /// The eager bytes that each end may have waiting at the other.
     std::size_t credit_bytes;
+    /// Asks for `RailLoad` reports.
+    bool report_load = false;
+};
+
+/// The peer's port allows the rail this much payload. 0 lifts the limit.
+struct Pace {
+    Peer peer;
+    RailId id;
+    std::uint64_t bits_per_second;
 };
 
 /// The route has changed.
@@ -62,11 +72,26 @@ struct TestRails {
     Peer peer;
 };
 
-using Command = std::variant<Attach, Arrange, Detach, TestRails, EndPeer, AddPeer>;
+using Command = std::variant<Attach, Arrange, Pace, Detach, TestRails, EndPeer, AddPeer>;
 
 /// A request names a peer for the first time.
 struct WantPeer {
     Peer peer;
+};
+
+struct RailProven {
+    Peer peer;
+    RailId id;
+};
+
+/// The rate at which a rail brings data in. It comes at each tick, until it has been 0.
+struct RailLoad {
+    /// The traffic has only just begun.
+    static constexpr std::uint64_t unknown = ~std::uint64_t{0};
+
+    Peer peer;
+    RailId id;
+    std::uint64_t bits_per_second;
 };
 
 /// The engine has stopped using a rail, and has moved its traffic if it could.
@@ -91,6 +116,6 @@ struct Heard {
     Peer peer;
 };
 
-using Report = std::variant<WantPeer, RailBroke, Heard, Parted>;
+using Report = std::variant<WantPeer, RailProven, RailLoad, RailBroke, Heard, Parted>;
 
 }  // namespace shunt::runtime

@@ -37,6 +37,7 @@ struct alignas(64) Operation : detail::Outcome, Posting {
         sending,     ///< A send's offer was accepted.
         sleeping,    ///< Ends well at its deadline.
         collective,  ///< A collective is under way.
+        registered,  ///< Its buffer is registered with every device, until it is cancelled.
         ended,       ///< Or is not in use.
     };
 

@@ -164,6 +164,7 @@ Status Engine::finish_closing() {
                               *session->failure().cause);
     }
     advance_collectives();
+    work_.poller.hubs.clear();
     if (status.error) status.cause = std::make_shared<const std::string>(std::move(report));
     return status;
 }

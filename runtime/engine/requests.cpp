@@ -78,6 +78,14 @@ Operation& Engine::start_other(Stage stage, Duration timeout) {
     return operation;
 }
 
+Operation& Engine::start_registration(ConstBytes memory) {
+    Operation& operation = start_other(Stage::registered, forever);
+    operation.buffer = const_cast<std::byte*>(memory.data());
+    operation.capacity = memory.size();
+    if (operation.stage != Stage::ended) work_.poller.hubs.remember(memory);
+    return operation;
+}
+
 Operation& Engine::start_collective(Collective::Plan&& plan, Duration timeout) {
     Operation& operation = start_other(Stage::collective, timeout);
     if (operation.stage == Stage::ended) return operation;
@@ -112,6 +120,9 @@ void Engine::cancel(Operation& operation, Errc reason) {
             return work_.operations.fail(operation, {reason, "no message had matched"});
         case Stage::sleeping:
             return work_.operations.fail(operation, reason);
+        case Stage::registered:
+            work_.poller.hubs.forget({operation.buffer, operation.capacity});
+            return work_.operations.finish(operation);
         case Stage::collective:
             return collectives_.at(operation.transfer).cancel(reason);
         default:

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime/linux/devices.hpp"
+#include "runtime/linux/rdma_ports.hpp"
 
 namespace shunt::runtime {
 
@@ -23,6 +24,7 @@ bool is_member(const Link& link, const std::vector<Link>& links) {
 
 std::vector<Port> discover_ports() {
     std::vector<Link> links = read_links();
+    describe_rdma_ports(links);
     describe_devices(links);
     std::vector<Port> ports;
     for (const Link& link : links) {

@@ -14,7 +14,7 @@ inline constexpr std::uint16_t wire_version = 1;
 enum class FrameKind : std::uint8_t {
     message = 1,  ///< A whole message: tag, data, and the payload.
     offer,        ///< A message that stays with its sender: tag, data, and its size as payload.
-    accept,       ///< tag: the transfer. data: how many bytes the receiver wants.
+    accept,       ///< tag: the transfer. data: the bytes wanted. Payload: rails' windows, if any.
     complete,     ///< tag: the transfer, all of which has landed.
     revoke,       ///< tag: the transfer, which its sender wants to cancel.
     revoked,      ///< tag: the transfer, which no receive had matched.

@@ -15,6 +15,8 @@ public:
     virtual Bytes landing(const Header& fragment, std::size_t offset) = 0;
     /// The last byte of a fragment that came in parts has been read.
     virtual void on_landed(const Header& fragment) = 0;
+    /// A rail that a hub polls has proved its peer, has failed, has room again, or needs a flush.
+    virtual void on_change() = 0;
 
 protected:
     ~FrameSink() = default;
@@ -27,6 +29,15 @@ struct RailTraits {
     /// The longest message that is quicker sent whole than offered.
     std::size_t eager_limit = 0;
 };
+
+/// Where a peer may write into a receive's buffer.
+struct Window {
+    std::uint64_t address = 0;
+    std::uint32_t key = 0;
+    static auto fields(auto& self) { return std::tie(self.address, self.key); }
+};
+
+class Hub;
 
 /// One connection to a peer. It moves frames, in order, and knows nothing of what they mean.
 /// Belongs to the engine's thread.
@@ -52,17 +63,41 @@ public:
     /// Takes a prefix of the payload as one fragment, and returns its length. The rail may go on
     /// reading that prefix until it is no longer blocked, or until `unpin`.
     virtual std::size_t post_fragment(Header header, ConstBytes payload) = 0;
-    /// Stops reading the transfer's memory.
+    /// Like `post_fragment`, for bytes that the peer still lacks, so its window is still open.
+    virtual std::size_t place_fragment(Header header, ConstBytes payload) {
+        return post_fragment(header, payload);
+    }
+    /// Whether a device may still read the transfer's memory. The sink hears when that changes.
+    virtual bool pins(std::uint64_t /*transfer*/) { return false; }
+    /// Stops reading the transfer's memory, at the cost of the rail if it `pins` it.
     virtual void unpin(std::uint64_t /*transfer*/) {}
     /// Makes sure that the peer will notice what was posted.
     virtual void flush() {}
+
+    /// Lets the peer write into `buffer` until `conceal`, if the rail can and that pays.
+    virtual std::optional<Window> expose(std::uint64_t /*transfer*/, Bytes /*buffer*/) {
+        return std::nullopt;
+    }
+    virtual void conceal(std::uint64_t /*transfer*/) {}
+    /// The peer has exposed a window for `source`. Lasts until `unpin`.
+    virtual void aim(std::uint64_t /*transfer*/, Window /*window*/, ConstBytes /*source*/) {}
+
+    /// Holds the payload to this rate. 0 lifts the limit.
+    virtual void pace(std::uint64_t /*bits_per_second*/) {}
+    /// Evidence from below the process, if there is any.
+    virtual std::optional<WireHealth> health(Platform& platform) { return platform.health(fd()); }
+
+    /// Called once, when the engine takes the rail. Returns the hub that polls it, if one does.
+    virtual std::shared_ptr<Hub> start() { return nullptr; }
+    /// False until traffic on the rail itself has shown that the right peer is at the other end.
+    virtual bool proven() const { return true; }
 
     /// Gives the sink a bounded batch of what has arrived. Returns 0 if there was nothing.
     virtual std::size_t poll() = 0;
     /// Asks for `fd()` to turn ready on news. Returns false if there is news already.
     virtual bool arm() { return true; }
     virtual void disarm() {}
-    /// -1 for a rail that has news only after a post.
+    /// -1 for a rail that has a hub, or has news only after a post.
     virtual int fd() const { return -1; }
     virtual void on_ready(const Readiness& /*readiness*/) {}
 

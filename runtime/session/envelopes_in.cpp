@@ -53,6 +53,8 @@ inline void Session::on_frame(Lane& lane, const Header& header, const std::byte*
     on_acknowledged(header.ack);
     const bool is_receipt = header.kind == FrameKind::receipt;
     if (!is_receipt) lane.read += header.frame_bytes();
+    if (lane.load) [[unlikely]]
+        report_load(lane, lane.load->on_read(work_.platform, lane.read));
     const bool striped = lanes_.size() > 1;
     if ((header.flags & flag_urgent) != 0 || (striped && header.kind == FrameKind::fragment) ||
         lane.read - lane.read_receipted >= receipt_bytes) {
@@ -130,7 +132,7 @@ void Session::on_receipt(Lane& lane, const Header& header) {
         case FrameKind::complete:
         case FrameKind::revoked:
         case FrameKind::abort:
-            return on_transfer_answer(header);
+            return on_transfer_answer(header, {payload, header.length});
         case FrameKind::revoke:
             return on_revoke(header.tag);
         case FrameKind::credit:

@@ -60,20 +60,23 @@ bool Session::emit_through_log(const Header& header, const std::byte* payload) {
     return true;
 }
 
-void Session::emit_control(FrameKind kind, std::uint64_t tag, std::uint64_t data) {
+void Session::emit_control(FrameKind kind, std::uint64_t tag, std::uint64_t data,
+                           ConstBytes payload) {
     if (ended_) return;
     Header header{
         .kind = kind,
         .flags = static_cast<std::uint8_t>(kind == FrameKind::retire || parting_ ? flag_urgent : 0),
+        .length = static_cast<std::uint32_t>(payload.size()),
         .sequence = static_cast<std::uint32_t>(next_sequence_++),
         .ack = static_cast<std::uint32_t>(expected_),
         .tag = tag,
         .data = data};
     expected_told_ = expected_;
     mark_dirty();
-    if (lossless_ && log_.empty() && primary_ != nullptr && primary_->rail->post(header, nullptr))
+    if (lossless_ && log_.empty() && primary_ != nullptr &&
+        primary_->rail->post(header, payload.data()))
         return;
-    log_.append(header, nullptr);
+    log_.append(header, payload.data());
 }
 
 bool Session::start_send(Operation& operation) {
@@ -174,7 +177,10 @@ bool Session::pump() {
     // Until the end of this call, the session counts as listed, and sends are batched.
     const std::size_t sends = std::exchange(sends_since_pump_, 1);
     replace_failed_lanes();
-    bool moved = write_log();
+    bool moved = !landed_.empty() && std::erase_if(landed_, [&](std::uint64_t transfer) {
+                                         return finish_landed(transfer);
+                                     }) != 0;
+    moved |= write_log();
     moved |= start_waiting_sends();
     moved |= write_log();
     const bool more = !ranges_.empty() && write_fragments();

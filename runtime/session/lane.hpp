@@ -2,6 +2,7 @@
 
 #include "runtime/engine/messages.hpp"
 #include "runtime/platform/silence.hpp"
+#include "runtime/session/load_meter.hpp"
 #include "runtime/session/rate_meter.hpp"
 
 namespace shunt::runtime {
@@ -12,6 +13,15 @@ class Session;
 struct Range {
     std::uint64_t transfer = 0;
     std::size_t offset = 0, length = 0;
+    /// It may have landed already, and the transfer with it.
+    bool replayed = false;
+};
+
+/// A rail's window on a receive, as an `accept` tells it.
+struct RailWindow {
+    RailId rail = 0;
+    Window window{};
+    static auto fields(auto& self) { return std::tie(self.rail, self.window); }
 };
 
 /// A rail, and what its session and the engine know about it.
@@ -28,12 +38,14 @@ struct Lane final : FrameSink {
           id(attach.id),
           info(std::move(attach.info)),
           meter(info.payload_gbps * 1e9 / 8) {
+        if (attach.report_load) load.emplace();
         rail->bind(*this);
     }
 
     void on_frame(const Header& header, const std::byte* payload) override;
     Bytes landing(const Header& fragment, std::size_t offset) override;
     void on_landed(const Header& fragment) override;
+    void on_change() override;
 
     bool failed() const { return !rail->failure().empty(); }
     std::string name() const {
@@ -51,7 +63,8 @@ struct Lane final : FrameSink {
     std::uint64_t payload_bytes = 0;
 
     // For the engine's polling.
-    bool hot = false, recently_active = false, waits_for_room = false, unwatched = false;
+    bool on_hub = false, hot = false, recently_active = false, waits_for_room = false,
+         unwatched = false;
     unsigned busy_spells = 0;
 
     RailId id;
@@ -65,6 +78,7 @@ struct Lane final : FrameSink {
     bool owes_receipt = false, wants_receipt = false;
     std::vector<InFlight> in_flight;
     RateMeter meter;
+    std::optional<LoadMeter> load;
     SilenceWatch silence;
     Duration round_trip{};
 };

@@ -9,7 +9,7 @@ namespace shunt::runtime {
 namespace {
 
 /// About the least that any path's MTU lets through.
-constexpr std::uint64_t packet_bytes = 1200;
+constexpr std::uint64_t full_packet_bytes = 1200;
 
 void add_bytes(Stats& stats, const Lane& lane) {
     stats.bytes_by_transport[lane.info.transport] += lane.payload_bytes;
@@ -24,8 +24,40 @@ void Session::attach(Attach& command) {
         credit_ = credit_window_ = command.credit_bytes;
         lossless_ = command.rail->traits().lossless;
     }
-    work_.poller.add(*lanes_.emplace_back(std::make_unique<Lane>(*this, command)));
+    Lane& lane = *trials_.emplace_back(std::make_unique<Lane>(*this, command));
+    work_.poller.add(lane);
+    if (lane.rail->proven()) end_trial(lane);
+}
+
+void Session::end_trial(Lane& lane) {
+    const auto trial = std::ranges::find(trials_, &lane, &std::unique_ptr<Lane>::get);
+    if (trial == trials_.end()) return;
+    lanes_.push_back(std::move(*trial));
+    trials_.erase(trial);
+    if (lane.on_hub) work_.bridge.reports.push(RailProven{peer_, lane.id});
     if (primary_ == nullptr) choose_primary();
+}
+
+void Lane::on_change() {
+    if (!session.trials_.empty() && rail->proven()) session.end_trial(*this);
+    session.mark_dirty();
+}
+
+void Session::pace(const Pace& command) {
+    if (Lane* lane = find_lane(command.id)) lane->rail->pace(command.bits_per_second);
+}
+
+Lane* Session::find_lane(RailId id) const {
+    for (const auto* list : {&lanes_, &trials_}) {
+        for (const auto& lane : *list) {
+            if (lane->id == id) return lane.get();
+        }
+    }
+    return nullptr;
+}
+
+void Session::report_load(Lane& lane, std::optional<std::uint64_t> bits_per_second) {
+    if (bits_per_second) work_.bridge.reports.push(RailLoad{peer_, lane.id, *bits_per_second});
 }
 
 void Session::arrange(Arrange& command) {
@@ -57,9 +89,7 @@ void Session::arrange(Arrange& command) {
 }
 
 void Session::detach(const Detach& command) {
-    for (const auto& lane : lanes_) {
-        if (lane->id == command.id) lane->rail->fail(command.reason);
-    }
+    if (Lane* lane = find_lane(command.id)) lane->rail->fail(command.reason);
     mark_dirty();
 }
 
@@ -82,15 +112,20 @@ std::size_t Session::switch_primary(Lane* lane) {
 }
 
 void Session::replace_failed_lanes() {
+    std::erase_if(trials_, [&](const auto& lane) {
+        if (lane->failed())
+            work_.bridge.reports.push(RailBroke{peer_, lane->id, lane->rail->failure(), false});
+        return lane->failed();
+    });
     for (std::size_t i = 0; i < lanes_.size();) {
         Lane& lane = *lanes_[i];
         if (!lane.failed()) [[likely]] {
             ++i;
             continue;
         }
-        const std::optional<WireHealth> health = work_.platform.health(lane.rail->fd());
-        const bool starved =
-            health && health->acknowledged_bytes < packet_bytes && lane.written >= packet_bytes;
+        const std::optional<WireHealth> health = lane.rail->health(work_.platform);
+        const bool starved = health && health->acknowledged_bytes < full_packet_bytes &&
+                             lane.written >= full_packet_bytes;
         work_.bridge.reports.push(RailBroke{peer_, lane.id, lane.rail->failure(), starved});
         if (!lossless_) {
             outages_.on_failed(lane, next_sequence_, work_.platform.now());
@@ -101,6 +136,7 @@ void Session::replace_failed_lanes() {
         for (const Lane::InFlight& sent : lane.in_flight) {
             if (!outgoing_.contains(sent.range.transfer)) continue;
             ranges_.push_front(sent.range);
+            ranges_.front().replayed = true;
             range_bytes_ += sent.range.length;
             work_.journal.stats.replayed_bytes += sent.range.length;
         }
@@ -125,7 +161,7 @@ bool Session::tick(Time now) {
     const Duration patience =
         lanes_.size() > 1 ? SilenceWatch::with_alternative : SilenceWatch::without_alternative;
     for (const auto& lane : lanes_) {
-        const std::optional<WireHealth> health = work_.platform.health(lane->rail->fd());
+        const std::optional<WireHealth> health = lane->rail->health(work_.platform);
         if (health) lane->round_trip = health->round_trip;
         if (lane->silence.silent(health, now, patience)) {
             lane->rail->fail("nothing acknowledged for " +
@@ -133,8 +169,9 @@ bool Session::tick(Time now) {
             work_.suspect_ports.push_back(lane->info.port);
             mark_dirty();
         }
-        again |= lane->silence.waiting() || lane->rail->blocked() ||
-                 (!lane->in_flight.empty() && !outgoing_.empty());
+        if (lane->load) report_load(*lane, lane->load->on_tick(now, lane->read));
+        again |= lane->silence.waiting() || (lane->load && lane->load->busy()) ||
+                 lane->rail->blocked() || (!lane->in_flight.empty() && !outgoing_.empty());
     }
     if (expected_told_ != expected_ && !lanes_.empty()) {
         (primary_ != nullptr ? *primary_ : *lanes_.front()).owes_receipt = true;

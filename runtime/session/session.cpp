@@ -34,6 +34,7 @@ std::optional<std::string> Session::reason_to_part() const {
 
 void Session::end(const Failure& failure, std::optional<std::uint32_t> final_ack) {
     outages_.forget();
+    trials_.clear();
     for (const auto& lane : lanes_) {
         for (int i = 0; i < last_polls && complaint_.empty() && lane->rail->poll() != 0; ++i) {
         }
@@ -44,6 +45,7 @@ void Session::end(const Failure& failure, std::optional<std::uint32_t> final_ack
     ended_ = true;
     failure_ = failure;
     while (!lanes_.empty()) remove_lane(*lanes_.back());
+    for (const std::uint64_t transfer : std::exchange(landed_, {})) finish_landed(transfer);
     log_.clear();
     ranges_.clear();
     early_offers_.clear();

@@ -47,6 +47,7 @@ public:
 
     void attach(Attach& command);
     void arrange(Arrange& command);
+    void pace(const Pace& command);
     void detach(const Detach& command);
     /// Tests every lane, and reports the first answer.
     void listen_for_life() {
@@ -104,7 +105,8 @@ private:
     bool start_waiting_sends();
     bool emit(const Operation& operation, FrameKind kind, ConstBytes bytes);
     bool emit_through_log(const Header& header, const std::byte* payload);
-    void emit_control(FrameKind kind, std::uint64_t tag, std::uint64_t data = 0);
+    void emit_control(FrameKind kind, std::uint64_t tag, std::uint64_t data = 0,
+                      ConstBytes payload = {});
     bool write_log();
     void write_receipt(Lane& lane);
     void note_written(Lane& lane, std::size_t bytes, bool is_fragment);
@@ -141,16 +143,25 @@ private:
     void accept(Operation& operation, const Arrival& offer, std::size_t wanted);
     Incoming* transfer_of(const Header& fragment);
     void on_landed(Incoming& incoming, const Header& fragment);
+    /// Ends all access to the receive's buffer.
+    Operation& close_transfer(std::uint64_t transfer);
     void on_revoke(std::uint64_t transfer);
     void decline_offers();
 
     // transfers_out.cpp
-    void on_transfer_answer(const Header& header);
+    void on_transfer_answer(const Header& header, ConstBytes payload);
+    void aim_rails(const Operation& operation, ConstBytes windows, std::size_t wanted);
+    /// Finishes a send that has landed, unless a device may still read it. Returns whether it did.
+    bool finish_landed(std::uint64_t transfer);
     void finish_send(Operation& operation, const Failure* failure);
     bool write_fragments();
     std::size_t write_fragment(Lane& lane, std::size_t most);
 
     // lanes.cpp
+
+    Lane* find_lane(RailId id) const;
+    void end_trial(Lane& lane);
+    void report_load(Lane& lane, std::optional<std::uint64_t> bits_per_second);
     void replace_failed_lanes();
     void remove_lane(Lane& lane);
     void choose_primary();
@@ -179,8 +190,12 @@ private:
     Time burst_ended_{};
 
     std::vector<std::unique_ptr<Lane>> lanes_;
+    /// Those that have yet to prove their peer.
+    std::vector<std::unique_ptr<Lane>> trials_;
     std::size_t active_lanes_ = 0;
     std::map<std::uint64_t, Operation*> outgoing_;
+    /// Transfers that are complete, and that a rail still pins.
+    std::vector<std::uint64_t> landed_;
     /// What accepted transfers have yet to put on a lane, and its sum.
     std::deque<Range> ranges_;
     std::size_t range_bytes_ = 0;

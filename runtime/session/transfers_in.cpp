@@ -4,7 +4,14 @@
 namespace shunt::runtime {
 
 void Session::accept(Operation& operation, const Arrival& offer, std::size_t wanted) {
-    emit_control(FrameKind::accept, offer.transfer, wanted);
+    std::vector<RailWindow> windows;
+    for (const auto& lane : lanes_) {
+        if (!lane->active || operation.in_pieces()) continue;
+        if (const auto window = lane->rail->expose(offer.transfer, {operation.buffer, wanted}))
+            windows.push_back({lane->id, *window});
+    }
+    emit_control(FrameKind::accept, offer.transfer, wanted,
+                 windows.empty() ? Blob{} : encode(windows));
     if (wanted == 0) {
         finish_receive(operation);
         return;
@@ -39,11 +46,15 @@ void Lane::on_landed(const Header& fragment) {
 void Session::on_landed(Incoming& incoming, const Header& fragment) {
     incoming.landed.add(fragment.data, fragment.data + fragment.length);
     if (incoming.landed.prefix() < incoming.wanted) return;
-    Operation& operation = *incoming.operation;
-    incoming_.erase(fragment.tag);
+    Operation& operation = close_transfer(fragment.tag);
     if (!lossless_) emit_control(FrameKind::complete, fragment.tag);
     if (parting_) mark_dirty();
     finish_receive(operation);
+}
+
+Operation& Session::close_transfer(std::uint64_t transfer) {
+    for (const auto& lane : lanes_) lane->rail->conceal(transfer);
+    return *incoming_.extract(transfer).mapped().operation;
 }
 
 void Session::on_revoke(std::uint64_t transfer) {
@@ -52,8 +63,8 @@ void Session::on_revoke(std::uint64_t transfer) {
         const bool claimed = offer.mapped()->claimed;
         if (!claimed) work_.early.erase(*offer.mapped());
         emit_control(claimed ? FrameKind::abort : FrameKind::revoked, transfer);
-    } else if (const auto incoming = incoming_.extract(transfer)) {
-        work_.operations.fail(*incoming.mapped().operation,
+    } else if (incoming_.contains(transfer)) {
+        work_.operations.fail(close_transfer(transfer),
                               {Errc::interrupted, "the sender ended its request after the match"});
         mark_dirty();
     }

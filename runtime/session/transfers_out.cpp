@@ -17,7 +17,7 @@ constexpr std::size_t long_transfer_bytes = 32 << 20;
 
 }  // namespace
 
-void Session::on_transfer_answer(const Header& header) {
+void Session::on_transfer_answer(const Header& header, ConstBytes payload) {
     unanswering_ = false;
     const auto entry = outgoing_.find(header.tag);
     if (entry == outgoing_.end()) return;  // It has ended here already.
@@ -36,6 +36,8 @@ void Session::on_transfer_answer(const Header& header) {
         }
         if (operation.stage == Stage::offered) {
             operation.stage = Stage::sending;
+            if (!payload.empty() && !operation.in_pieces())
+                aim_rails(operation, payload, header.data);
             ranges_.push_back({header.tag, 0, header.data});
             range_bytes_ += header.data;
             mark_dirty();
@@ -43,7 +45,29 @@ void Session::on_transfer_answer(const Header& header) {
         }
         failure = {Errc::interrupted, "a receive matched the send before it could be withdrawn"};
     }
-    finish_send(operation, failure.code == Errc{} ? nullptr : &failure);
+    if (failure.code != Errc{}) {
+        finish_send(operation, &failure);
+    } else if (!finish_landed(header.tag)) {
+        landed_.push_back(header.tag);
+    }
+}
+
+void Session::aim_rails(const Operation& operation, ConstBytes windows, std::size_t wanted) {
+    const std::optional list = decode<std::vector<RailWindow>>(windows);
+    if (!list) return complain("sent a malformed answer to an offer");
+    for (const auto& [id, window] : *list) {
+        if (Lane* lane = find_lane(id))
+            lane->rail->aim(operation.transfer, window, {operation.buffer, wanted});
+    }
+}
+
+bool Session::finish_landed(std::uint64_t transfer) {
+    const auto entry = outgoing_.find(transfer);
+    if (entry == outgoing_.end()) return true;
+    if (std::ranges::any_of(lanes_, [&](const auto& lane) { return lane->rail->pins(transfer); }))
+        return false;
+    finish_send(*entry->second, nullptr);
+    return true;
 }
 
 void Session::finish_send(Operation& operation, const Failure* failure) {
@@ -84,8 +108,7 @@ void Session::cancel(Operation& operation, Errc reason) {
             finish_send(operation, &failure);
         } else {
             emit_control(FrameKind::abort, operation.transfer);
-            incoming_.erase(operation.transfer);
-            work_.operations.fail(operation, failure);
+            work_.operations.fail(close_transfer(operation.transfer), failure);
         }
     }
 }
@@ -122,11 +145,13 @@ std::size_t Session::write_fragment(Lane& lane, std::size_t most) {
     std::size_t taken = range.length;
     if (entry != outgoing_.end()) {
         const Bytes bytes = entry->second->contiguous_from(range.offset);
-        taken = lane.rail->post_fragment({.kind = FrameKind::fragment,
-                                          .ack = next_expected(),
-                                          .tag = range.transfer,
-                                          .data = range.offset},
-                                         bytes.first(std::min({bytes.size(), range.length, most})));
+        const Header header{.kind = FrameKind::fragment,
+                            .ack = next_expected(),
+                            .tag = range.transfer,
+                            .data = range.offset};
+        const ConstBytes payload = bytes.first(std::min({bytes.size(), range.length, most}));
+        taken = range.replayed ? lane.rail->post_fragment(header, payload)
+                               : lane.rail->place_fragment(header, payload);
         if (taken == 0) return 0;
         lane.payload_bytes += taken;
         note_written(lane, sizeof(Header) + taken, true);

@@ -7,6 +7,7 @@
 #include "shunt/address.hpp"
 #include "shunt/bytes.hpp"
 #include "shunt/event.hpp"
+#include "shunt/memory.hpp"
 #include "shunt/options.hpp"
 #include "shunt/reduce.hpp"
 #include "shunt/request.hpp"
@@ -127,6 +128,14 @@ public:
             return reduce(view, detail::reducer<std::remove_reference_t<Values>>(op), options);
         }
     }
+
+    // Memory
+
+    /// Registers memory with this endpoint's RDMA devices, so that a large send from it need not.
+    /// It must stay mapped while the `Registration` lives.
+    Registration register_memory(ConstBytes memory);
+    /// Page-aligned memory that is registered for as long as it lives. It starts as zeros.
+    Memory allocate(std::size_t size);
 
     // Running
 

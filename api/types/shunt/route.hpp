@@ -22,11 +22,21 @@ struct RailInfo {
     /// The part of a large message that this rail carries.
     double share = 0;
 
+    // For `verbs`.
+
+    /// The handshakes that are tried, in order, if `handshake` fails.
+    std::vector<std::string> other_handshakes{};
+    /// The RoCE address of a connected rail: its index, its version and its value.
+    std::string gid{};
+    /// Whether the rate allows for the links between the two ports. Only `rdmacm` on InfiniBand
+    /// learns of those.
+    bool path_rate_known = false;
+
     bool operator==(const RailInfo&) const = default;
     static auto fields(auto& self) {
         return std::tie(self.transport, self.port, self.remote_port, self.address,
                         self.remote_address, self.handshake, self.mtu, self.gbps, self.payload_gbps,
-                        self.share);
+                        self.share, self.other_handshakes, self.gid, self.path_rate_known);
     }
 };
 

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "runtime/engine/messages.hpp"
+
+namespace shunt::actors {
+
+/// Divides a port among the senders that load it. All get the same limit: the highest at which
+/// they fit, given that some use less. No I/O and no clock. Rates are payload bits a second.
+class PortShares {
+public:
+    struct Share {
+        std::uint64_t sender;
+        /// 0 for no limit.
+        std::uint64_t bits_per_second;
+        bool operator==(const Share&) const = default;
+    };
+
+    /// `rate` is as in `RailLoad`. Returns the limits that senders should be told.
+    std::vector<Share> on_load(std::uint64_t sender, std::uint64_t rate, std::uint64_t port_rate);
+
+private:
+    struct Sender {
+        double demand = 0, limit = 0;
+        unsigned reports = 0;
+    };
+
+    double fair_limit(double capacity) const;
+
+    std::map<std::uint64_t, Sender> senders_;
+};
+
+}  // namespace shunt::actors
