@@ -77,6 +77,8 @@ runtime::Blob signature(const sim::Host& host, const Subnets& subnets) {
             encoder.put(subnets.holding(std::exchange(address.ip, {})));
         }
         encoder.put(port);
+        // The links between switches bear only on the rate of verbs.
+        if (!port.verbs.empty()) encoder.put(entry.network);
     }
     return encoder.take();
 }

@@ -82,6 +82,32 @@ std::vector<std::string> unmet_wishes(const sim::Cluster& cluster, const actors:
     return lines;
 }
 
+/// The route, with the rate that the subnet's path record will give rdmacm.
+Route planned_route(const sim::Cluster& cluster, const actors::Card& from, const actors::Card& to) {
+    Route route = actors::select_route(from, to);
+    const auto port = [&](const actors::Card& card, const std::string& name) {
+        const auto index =
+            std::ranges::find(card.ports, name, &runtime::Port::name) - card.ports.begin();
+        return sim::PortIndex{cluster.host_of(card.rank), static_cast<std::size_t>(index)};
+    };
+    double total_gbps = 0;
+    for (auto* list : {&route.rails, &route.standby}) {
+        for (RailInfo& rail : *list) {
+            if (rail.handshake != "rdmacm" || from.ports[port(from, rail.port).port].type == "eth")
+                continue;
+            const auto hop = cluster.slowest_hop(port(from, rail.port), port(to, rail.remote_port));
+            rail.path_rate_known = hop.has_value();
+            if (!hop || !from.policy.negotiate_rate || !to.policy.negotiate_rate) continue;
+            rail.gbps = std::min(rail.gbps, static_cast<double>(hop->signalling) / 1e9);
+            rail.payload_gbps =
+                std::min(rail.payload_gbps, static_cast<double>(hop->payload) / 1e9);
+        }
+    }
+    for (const RailInfo& rail : route.rails) total_gbps += rail.payload_gbps;
+    for (RailInfo& rail : route.rails) rail.share = rail.payload_gbps / total_gbps;
+    return route;
+}
+
 void note_planned_rails(Report& report) {
     const bool any = std::ranges::any_of(report.groups, [](const Group& group) {
         return std::ranges::any_of(group.example.route.rails, is_planned_only) ||
@@ -89,7 +115,7 @@ void note_planned_rails(Report& report) {
     });
     if (!any) return;
     report.notes.emplace_back(
-        "The verbs and ofi rails are planned only: this release carries no data over them.");
+        "The ofi rails are planned only: this release carries no data over them.");
     report.notes.emplace_back("--live-transports shows the routes that a live job takes.");
 }
 
@@ -111,7 +137,7 @@ std::vector<Group> plan_groups(const sim::Cluster& cluster, const actors::Policy
         for (RankKind& b : kinds) {
             for_each_sort_of_pair(a, b, [&](Peer from, Peer to, std::uint64_t count) {
                 const std::size_t group =
-                    grouper.add({from, to, actors::select_route(card(from), card(to))}, count);
+                    grouper.add({from, to, planned_route(cluster, card(from), card(to))}, count);
                 // Across like hosts, the last is never the lower end and the first never the
                 // higher.
                 const std::size_t less =
@@ -146,7 +172,7 @@ Report explain_file(const std::string& path, const Options& options,
         const auto card = [&](Peer rank) {
             return sim::rank_card(cluster, rank, settings.policy, transports);
         };
-        report.groups = group_routes({{from, to, actors::select_route(card(from), card(to))}});
+        report.groups = group_routes({{from, to, planned_route(cluster, card(from), card(to))}});
     } else {
         report.groups = plan_groups(cluster, settings.policy, transports);
     }

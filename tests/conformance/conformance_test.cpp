@@ -1,6 +1,7 @@
 // Runs every case over every transport, in jobs whose ranks are threads of this process.
 #include <catch2/catch.hpp>
-#include <latch>
+#include <filesystem>
+#include <fstream>
 #include <thread>
 
 #include "api/launch.hpp"
@@ -32,14 +33,26 @@ struct Verdict {
     Stats stats;
 };
 
+/// Where this process stands in a job. Of several hosts, each takes every other rank.
+struct Place {
+    int host = 0, hosts = 1;
+    std::string root = "@conformance-" + std::to_string(getpid());
+    /// Every host sees it. A rank that is done leaves a file there.
+    std::filesystem::path folder;
+};
+
 Verdict run_rank(const Case& one, const Variables& variables, const Options& options,
-                 std::latch& all_done) try {
-    std::unique_ptr<std::latch, void (*)(std::latch*)> running(
-        &all_done, [](std::latch* latch) { latch->count_down(); });
+                 const std::function<std::filesystem::path(int)>& mark_of) try {
+    const std::filesystem::path mark = mark_of(std::stoi(variables.at("SHUNT_RANK")));
+    std::unique_ptr<const std::filesystem::path, void (*)(const std::filesystem::path*)> running(
+        &mark, [](const std::filesystem::path* path) { std::ofstream{*path}; });
     Endpoint self = detail::join_on(std::make_shared<RankPlatform>(variables), options);
     one.run(self);
     running.reset();
-    if (!one.ranks_leave) all_done.wait();
+    for (int rank = 0; !one.ranks_leave && rank < self.size(); ++rank) {
+        while (!std::filesystem::exists(mark_of(rank)))
+            std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    }
     const Stats stats = self.stats();
     self.close().check();
     return {"", stats};
@@ -47,33 +60,40 @@ Verdict run_rank(const Case& one, const Variables& variables, const Options& opt
     return {error.what(), {}};
 }
 
-void run_job(const Case& one, int ranks, const Options& options, const std::string& transport) {
+void run_job(const Case& one, int ranks, const Options& options, const std::string& transport,
+             const Place& place) {
     std::vector<Verdict> verdicts(ranks);
-    std::latch all_done(ranks);
+    const auto mark_of = [&](int rank) {
+        return place.folder / (one.name + ' ' + std::to_string(rank));
+    };
     std::vector<std::jthread> threads;
-    for (int rank = 0; rank < ranks; ++rank) {
+    for (int rank = place.host; rank < ranks; rank += place.hosts) {
         const Variables variables{{"SHUNT_RANK", std::to_string(rank)},
                                   {"SHUNT_SIZE", std::to_string(ranks)},
-                                  {"SHUNT_ROOT", "@conformance-" + std::to_string(getpid())},
+                                  {"SHUNT_ROOT", place.root},
                                   {"SHUNT_KEY", one.name},
                                   {"SHUNT_LOG", "error"}};
         threads.emplace_back(
-            [&, rank, variables] { verdicts[rank] = run_rank(one, variables, options, all_done); });
+            [&, rank, variables] { verdicts[rank] = run_rank(one, variables, options, mark_of); });
     }
     threads.clear();
     for (int rank = 0; rank < ranks; ++rank) {
         CAPTURE(rank);
         CHECK_THAT(verdicts[rank].failure, Catch::Equals(""));
         for (const auto& [used, bytes] : verdicts[rank].stats.bytes_by_transport)
-            if (used != "self") CHECK(used == transport);
+            if (used != "self" && (used != "shm" || place.hosts == 1)) CHECK(used == transport);
     }
 }
 
-void run_cases(const std::string& transport, const Options& options) {
+void run_cases(const std::string& transport, const Options& options, Place place = {}) {
     const bool alone = transport == "self";
+    const test::TemporaryFolder folder;
+    if (place.folder.empty()) place.folder = folder.path();
     for (const Case& one : all_cases()) {
         if (alone && !one.also_alone) continue;
-        DYNAMIC_SECTION(one.name) { run_job(one, alone ? 1 : one.ranks, options, transport); }
+        DYNAMIC_SECTION(one.name) {
+            run_job(one, alone ? 1 : one.ranks, options, transport, place);
+        }
     }
 }
 
@@ -88,6 +108,16 @@ TEST_CASE("a program's own transport conforms") {
     run_cases("sockfile", {.enable = "files",
                            .disable = "shm",
                            .transports = {std::make_shared<example::SocketFiles>(folder.path())}});
+}
+
+// Each of two hosts runs this, with its number in NODE, an empty folder that both see in FOLDER,
+// and SHUNT_ROOT and SHUNT_HANDSHAKE as for any job.
+TEST_CASE("verbs conforms across hosts", "[.]") {
+    const auto variable = [](const char* name) {
+        return runtime::linux_platform()->variable(name).value();
+    };
+    run_cases("verbs", {.enable = "verbs", .handshake = variable("SHUNT_HANDSHAKE")},
+              {std::stoi(variable("NODE")), 2, variable("SHUNT_ROOT"), variable("FOLDER")});
 }
 
 }  // namespace

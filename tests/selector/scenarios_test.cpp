@@ -58,15 +58,6 @@ TEST_CASE("without a route, each option has its reason and remedy") {
           "tcp: ib0 is ruled out by --enable shm (add ib:tcp to --enable)");
 }
 
-TEST_CASE("with live transports only, a file's verbs ports carry TCP") {
-    const auto live = [cluster = scenario("two-networks")](Peer rank) {
-        return sim::rank_card(cluster, rank, {}, sim::Transports::live);
-    };
-    const Route found = actors::select_route(live(0), live(2));
-    CHECK(ways(found.rails) == "tcp ib0, tcp eth0");
-    CHECK_THAT(reasons(found), Contains("carries no data over verbs"));
-}
-
 TEST_CASE("xrc.toml gets the handshakes that it states") {
     sim::Cluster cluster = scenario("xrc");
     const auto handshake = [&](const std::string& line) {

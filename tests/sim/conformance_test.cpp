@@ -13,9 +13,11 @@ bool drops_sends(const conformance::Case& one) {
 TEST_CASE("every simulated transport conforms") {
     for (const conformance::Case& one : conformance::all_cases()) {
         DYNAMIC_SECTION(one.name) {
-            const auto run = [&](const std::string& cluster, const std::string& transport) {
-                const Result result = Simulation::from_text(cluster).run(one.run);
-                CAPTURE(transport);
+            const auto run = [&](const std::string& cluster, const std::string& transport,
+                                 const Options& options = {}) {
+                const Result result =
+                    Simulation::from_text(cluster).run(one.run, {.options = options});
+                CAPTURE(transport, options.handshake.value_or(""));
                 if (drops_sends(one)) {
                     REQUIRE(result.failures.size() == 1);
                     CHECK(mentions(result.failures, "unfinished sends"));
@@ -28,6 +30,9 @@ TEST_CASE("every simulated transport conforms") {
             if (one.also_alone) run(cluster_text(1, 1), "self");
             run(cluster_text(1, 1, one.ranks), "shm");
             run(cluster_text(one.ranks, 2), "tcp");
+            for (const char* handshake : {"rdmacm", "cm", "oob", "xoob"})
+                run(infiniband_text(one.ranks, 2), "verbs",
+                    {.enable = "verbs", .handshake = handshake});
         }
     }
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <catch2/catch.hpp>
 #include <shunt/sim.hpp>
@@ -26,6 +28,22 @@ inline std::string cluster_text(int hosts, int ports, int ranks = 1) {
     }
     return text + "[[host]]\nname = 'node'\ncount = " + std::to_string(hosts) +
            "\nranks = " + std::to_string(ranks) + "\nport = [" + list + "]\n";
+}
+
+/// The same with 4xDDR InfiniBand ports `ib0`, `ib1`..., beside `eth0`. `host` has further keys.
+inline std::string infiniband_text(int hosts, int ports, int ranks = 1,
+                                   const std::string& host = "") {
+    std::string text = "[[network]]\nname = 'lan'\ntype = 'eth'\nspeed = '1Gb/s'\n";
+    std::string list = "{ name = 'eth0', network = 'lan', address = '192.168.0.1/16' },";
+    for (int port = 0; port < ports; ++port) {
+        text += fmt::format("[[network]]\nname = 'fabric{}'\ntype = 'ib'\n", port);
+        list += fmt::format(
+            "{{ name = 'ib{0}', network = 'fabric{0}', speed = '4xDDR', verbs = 'mlx4_{0}', xrc = "
+            "true, address = '10.{0}.0.1/16' }},",
+            port);
+    }
+    return fmt::format("{}[[host]]\nname = 'node'\ncount = {}\nranks = {}\n{}\nport = [{}]\n", text,
+                       hosts, ranks, host, list);
 }
 
 inline std::string stream_text(const std::string& size, int count) {
