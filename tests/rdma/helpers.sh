@@ -25,3 +25,16 @@ barrier() {
     sleep 0.1
   done
 }
+
+# A job has one rank on each guest. Rank 0 prints its results.
+export SHUNT_RANK=$NODE SHUNT_SIZE=2 SHUNT_ROOT=10.77.0.1:7400 SHUNT_KEY=lab
+report=$TMPDIR/report
+
+# holds JQ_CONDITION      of rank 0's $report
+holds() { ((NODE == 1)) || jq -e "$1" "$report" >/dev/null || fail "not $1: $(cat "$report")"; }
+
+# soak SECONDS [OPTION...]
+soak() {
+  shunt bench soak --json --seconds "$@" >"$report"
+  holds '.sent > 0 and .delivered == .sent and .lost + .duplicated + .reordered + .corrupted == 0'
+}

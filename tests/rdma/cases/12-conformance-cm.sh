@@ -1,0 +1,6 @@
+#!/usr/bin/env bash
+# The conformance suite, across the guests, on rails that cm has set up.
+# shellcheck source=tests/rdma/helpers.sh
+source tests/rdma/helpers.sh
+
+SHUNT_HANDSHAKE=cm FOLDER=$CASE_DIR test_conformance 'verbs conforms across hosts'
