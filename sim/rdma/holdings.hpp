@@ -21,12 +21,12 @@ public:
     /// Null, with `errno` set, if that would lock too much or the process was killed. Null
     /// entries of `needs` are ignored.
     template <class Kind>
-    Kind* make(std::vector<Object*> needs, std::uint64_t locked_bytes = 0) {
+    Kind* make(const std::vector<Object*>& needs, std::uint64_t locked_bytes = 0) {
         auto made = std::make_unique<Kind>();
         Kind* object = made.get();
         object->noun = Kind::name;
         object->address = static_cast<typename Kind::Base*>(object);
-        object->needs = std::move(needs);
+        object->needs = needs;
         object->locked_bytes = locked_bytes;
         return adopt(std::move(made)) ? object : nullptr;
     }

@@ -45,7 +45,7 @@ public:
         }
         REQUIRE(driver.ended());
         if (failure) std::rethrow_exception(failure);
-        CHECK(misuses_ == std::vector<std::string>{});
+        for (const std::string& misuse : misuses_) FAIL_CHECK(misuse);
         for (const sim::Process& process : processes_) CHECK(process.leftovers().empty());
     }
 
