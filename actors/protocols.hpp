@@ -96,6 +96,9 @@ struct CmEvent {
 /// What the actor was waiting for, in its own process, has happened.
 struct Resume {};
 
+/// The control channel has moved, and messages may have been lost with the old one.
+struct Repeat {};
+
 struct DeviceFault {
     std::string reason;
 };
@@ -105,8 +108,9 @@ struct ShareChanged {
     std::uint64_t bits_per_second;
 };
 
-struct RailProtocol : Protocol<Wake, Abandon, RailMessage, Datagram, CmEvent, Resume, DeviceFault,
-                               ShareChanged, runtime::RailProven, runtime::RailLoad> {};
+struct RailProtocol : Protocol<Wake, Abandon, RailMessage, Datagram, CmEvent, Resume, Repeat,
+                               DeviceFault, ShareChanged, runtime::RailProven, runtime::RailLoad> {
+};
 
 /// For the actor of the same rail at the peer. The ticket and the name are for traces.
 struct TellPeer {

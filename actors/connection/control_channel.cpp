@@ -110,6 +110,7 @@ void Connection::on_channel_changed() {
     tell(*local_);
     if (we_want_rails_) tell(WantRails{});
     if (planner_) tell(plan_);
+    for (const auto& [id, rail] : device_rails_) rail.actor.send(Repeat{});
     for (const auto& [id, failure] : tried_) {
         if (!failure.reason.empty()) tell(failure);
     }

@@ -89,7 +89,7 @@ struct RailStep {
     static auto fields(auto& self) { return std::tie(self.bytes); }
 };
 
-/// The part of the sender's port that the receiver may use, or 0 for all of it.
+/// The part of the sender's port that the receiver may use.
 struct RailShare {
     std::uint64_t bits_per_second = 0;
     static auto fields(auto& self) { return std::tie(self.bits_per_second); }

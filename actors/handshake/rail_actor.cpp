@@ -115,6 +115,12 @@ void RailActor::on(Wake& /*wake*/) {
     set_alarm();
 }
 
+void RailActor::on(Repeat& /*repeat*/) {
+    if (resend_at_ == runtime::never) return;
+    resend_at_ = station_.platform.now();
+    self.send(Wake{});
+}
+
 void RailActor::connected(std::unique_ptr<runtime::Rail> rail, RailInfo facts, bool report_load) {
     stage_ = Stage::proving;
     order_.connection.send(

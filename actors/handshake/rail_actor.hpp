@@ -37,6 +37,7 @@ public:
     using RailProtocol::on;
     void start() final;
     void on(Wake& wake) final;
+    void on(Repeat& repeat) final;
     void on(Abandon& abandon) final;
     void on(RailMessage& message) final;
     void on(runtime::RailProven& proven) final;

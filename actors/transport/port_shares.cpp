@@ -7,8 +7,8 @@ namespace shunt::actors {
 
 namespace {
 
-/// The rest is for headers, acknowledgements and senders that have only just begun.
-constexpr double usable = 0.95;
+/// The rest is for acknowledgements, and for senders that have only just begun.
+constexpr double usable = 0.98;
 /// A sender above this part of its limit would take more. Any other is given this much to grow.
 constexpr double saturated = 0.8;
 constexpr double least_change = 0.05;
@@ -18,8 +18,6 @@ constexpr unsigned reports_between_repeats = 16;
 }  // namespace
 
 double PortShares::fair_limit(double capacity) const {
-    // The rate of its queue pair already holds a lone sender to the port's.
-    if (senders_.size() < 2) return 0;
     std::vector<double> demands;
     demands.reserve(senders_.size());
     for (const auto& [number, sender] : senders_) demands.push_back(sender.demand);
@@ -30,7 +28,7 @@ double PortShares::fair_limit(double capacity) const {
         capacity -= demand;
         left -= 1;
     }
-    return 0;
+    return demands.empty() ? 0 : demands.back() + capacity;
 }
 
 std::vector<PortShares::Share> PortShares::on_load(std::uint64_t sender, std::uint64_t rate,
@@ -38,14 +36,16 @@ std::vector<PortShares::Share> PortShares::on_load(std::uint64_t sender, std::ui
     std::vector<Share> shares;
     bool repeat = false;
     if (rate != 0) {
-        Sender& entry = senders_[sender];
+        Sender& entry =
+            senders_.try_emplace(sender, Sender{0, static_cast<double>(starting_share(port_rate))})
+                .first->second;
         const double demand = static_cast<double>(rate) / saturated;
-        entry.demand = entry.limit != 0 && demand >= entry.limit ? HUGE_VAL : demand;
+        entry.demand = demand >= entry.limit ? HUGE_VAL : demand;
         repeat = ++entry.reports % reports_between_repeats == 0;
-    } else if (const auto gone = senders_.extract(sender); !gone) {
+    } else if (senders_.erase(sender) == 0) {
         return shares;
-    } else if (gone.mapped().limit != 0) {
-        shares.push_back({sender, 0});
+    } else {
+        shares.push_back({sender, starting_share(port_rate)});
     }
     const double limit = fair_limit(usable * static_cast<double>(port_rate));
     for (auto& [number, entry] : senders_) {

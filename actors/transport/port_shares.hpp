@@ -13,10 +13,13 @@ class PortShares {
 public:
     struct Share {
         std::uint64_t sender;
-        /// 0 for no limit.
+
         std::uint64_t bits_per_second;
         bool operator==(const Share&) const = default;
     };
+
+    /// The limit of a sender that is not active, so that several can begin at once.
+    static std::uint64_t starting_share(std::uint64_t port_rate) { return port_rate / 4; }
 
     /// `rate` is as in `RailLoad`. Returns the limits that senders should be told.
     std::vector<Share> on_load(std::uint64_t sender, std::uint64_t rate, std::uint64_t port_rate);

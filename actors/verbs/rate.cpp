@@ -52,6 +52,7 @@ Rate agree_on_rate(const RateOffer& mine, const RateOffer& theirs, std::uint8_t 
                                                           static_cast<double>(rate.signalling) /
                                                           static_cast<double>(link));
     rate.divides_port = negotiate && mine.signalling != 0 && mine.signalling < theirs.signalling;
+    rate.awaits_share = negotiate && theirs.signalling != 0 && theirs.signalling < mine.signalling;
     if (rate.signalling == mine.signalling) return rate;
 
     const auto* fit = std::ranges::lower_bound(codes, rate.signalling, {}, &Code::bits_per_second);

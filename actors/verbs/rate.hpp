@@ -26,8 +26,8 @@ struct Rate {
     std::uint8_t static_rate = 0;
     /// The device will not keep to the rate by itself.
     bool needs_pacer = false;
-    /// Our port is the slower one, so we divide it among its senders.
-    bool divides_port = false;
+    /// Our port is the slower one, so we divide it among its senders; or the peer's is.
+    bool divides_port = false, awaits_share = false;
 };
 
 /// `path_code` is the `ibv_rate` of the path record, or 0. Only InfiniBand obeys a static rate.

@@ -17,7 +17,7 @@ VerbsActor::~VerbsActor() {
     if (!port_) return;
     if (connecting_) --port_->connecting;
     port_->members.erase(ticket());
-    port_->on_load(ticket(), 0, mine_.rate.payload);
+    port_->on_load(ticket(), 0, useful(mine_.rate));
 }
 
 runtime::Blob VerbsActor::open() {
@@ -93,6 +93,12 @@ void VerbsActor::set_pacer() const {
     if (rate_.needs_pacer) parts_.sender->pacer = std::make_shared<runtime::Pacer>(rate_.payload);
 }
 
+std::uint64_t VerbsActor::useful(const RateOffer& port) const {
+    const auto mtu = static_cast<std::uint64_t>(mtu_bytes(mtu_));
+    const std::uint64_t headers = mine_.address.lid != 0 ? 26 : 82;
+    return port.payload / (mtu + headers) * mtu;
+}
+
 RailInfo VerbsActor::facts() const {
     RailInfo info = order_.path.info();
     info.mtu = mtu_bytes(mtu_);
@@ -112,15 +118,15 @@ void VerbsActor::hand_over() {
                                       parts_.receiver ? parts_.receiver->number() : 0};
     connecting_ = false;
     --port_->connecting;
-    connected(
-        std::make_unique<runtime::VerbsRail>(
-            std::exchange(parts_, {}),
-            packet_terms(mine_.window, theirs_.window, static_cast<std::size_t>(mtu_bytes(mtu_)))),
-        facts(), rate_.divides_port);
+    auto rail = std::make_unique<runtime::VerbsRail>(
+        std::exchange(parts_, {}),
+        packet_terms(mine_.window, theirs_.window, static_cast<std::size_t>(mtu_bytes(mtu_))));
+    if (rate_.awaits_share) rail->pace(PortShares::starting_share(useful(theirs_.rate)));
+    connected(std::move(rail), facts(), rate_.divides_port);
 }
 
 void VerbsActor::on(runtime::RailLoad& load) {
-    port_->on_load(ticket(), load.bits_per_second, mine_.rate.payload);
+    port_->on_load(ticket(), load.bits_per_second, useful(mine_.rate));
 }
 
 }  // namespace shunt::actors

@@ -64,6 +64,8 @@ protected:
 private:
     runtime::Blob open() final;
     void begin(ConstBytes peer_offer) final;
+    /// What the packets' headers leave of a port's payload rate.
+    std::uint64_t useful(const RateOffer& port) const;
     RailInfo facts() const;
 
     std::uint32_t sequence_ = 0;

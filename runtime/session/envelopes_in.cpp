@@ -87,6 +87,10 @@ void Session::on_receipt(Lane& lane, const Header& header) {
         return;
     }
     if (std::exchange(listening_, false)) work_.bridge.reports.push(Heard{peer_});
+    if (std::exchange(lane.suspect, false)) {
+        rearrange_ = true;
+        mark_dirty();
+    }
     lane.receipted = header.tag;
     std::erase_if(lane.in_flight,
                   [&](const Lane::InFlight& sent) { return sent.end <= lane.receipted; });

@@ -177,6 +177,8 @@ bool Session::pump() {
     // Until the end of this call, the session counts as listed, and sends are batched.
     const std::size_t sends = std::exchange(sends_since_pump_, 1);
     replace_failed_lanes();
+    if (rearrange_) [[unlikely]]
+        activate_lanes();
     bool moved = !landed_.empty() && std::erase_if(landed_, [&](std::uint64_t transfer) {
                                          return finish_landed(transfer);
                                      }) != 0;

@@ -71,6 +71,8 @@ struct Lane final : FrameSink {
     RailInfo info;
     /// Carries data. Otherwise it stands by.
     bool active = false;
+    /// Another lane on its port has failed, and it has not answered since.
+    bool suspect = false;
 
     // Positions in the rail's byte streams. Only rails that can lose data keep them.
     std::uint64_t written = 0, receipted = 0, receipt_asked_at = 0;

@@ -64,17 +64,23 @@ void Session::arrange(Arrange& command) {
     replace_failed_lanes();
     route_ = std::move(command.route);
     settled_ = command.settled;
+    wanted_ = std::move(command.active);
+    activate_lanes();
+}
+
+void Session::activate_lanes() {
+    rearrange_ = false;
     const auto place = [&](const std::unique_ptr<Lane>& lane) {
-        return std::ranges::find(command.active, lane->id);
+        return lane->suspect ? wanted_.end() : std::ranges::find(wanted_, lane->id);
     };
     // The actor may not know yet that its choice has failed. The lanes in use then stay in use.
-    if (std::ranges::all_of(
-            lanes_, [&](const auto& lane) { return place(lane) == command.active.end(); })) {
+    if (std::ranges::all_of(lanes_,
+                            [&](const auto& lane) { return place(lane) == wanted_.end(); })) {
         return;
     }
     std::ranges::stable_sort(lanes_, {}, place);
     for (const auto& lane : lanes_) {
-        const bool was_active = std::exchange(lane->active, place(lane) != command.active.end());
+        const bool was_active = std::exchange(lane->active, place(lane) != wanted_.end());
         if (lane->active && !was_active) outages_.on_activated(*lane, work_.platform.now());
     }
     if (eager_below_ == 0) {
@@ -140,9 +146,20 @@ void Session::replace_failed_lanes() {
             range_bytes_ += sent.range.length;
             work_.journal.stats.replayed_bytes += sent.range.length;
         }
+        for (const auto& other : lanes_) {
+            if (other->active || lane.info.port.empty()) continue;
+            if (other->info.port == lane.info.port ||
+                other->info.remote_port == lane.info.remote_port)
+                other->suspect = other->wants_receipt = true;
+        }
         const bool was_primary = &lane == primary_;
         remove_lane(lane);
-        if (was_primary) choose_primary();
+        if (!was_primary) continue;
+        std::ranges::stable_sort(lanes_, {}, [](const auto& other) {
+            return std::pair(!other->active, other->suspect);
+        });
+        choose_primary();
+        i = 0;
     }
 }
 

@@ -164,6 +164,7 @@ private:
     void report_load(Lane& lane, std::optional<std::uint64_t> bits_per_second);
     void replace_failed_lanes();
     void remove_lane(Lane& lane);
+    void activate_lanes();
     void choose_primary();
     std::size_t switch_primary(Lane* lane);
 
@@ -193,6 +194,9 @@ private:
     /// Those that have yet to prove their peer.
     std::vector<std::unique_ptr<Lane>> trials_;
     std::size_t active_lanes_ = 0;
+    /// The lanes that the route wants to carry data, and whether to look at that again.
+    std::vector<RailId> wanted_;
+    bool rearrange_ = false;
     std::map<std::uint64_t, Operation*> outgoing_;
     /// Transfers that are complete, and that a rail still pins.
     std::vector<std::uint64_t> landed_;

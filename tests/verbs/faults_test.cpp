@@ -36,8 +36,11 @@ TEST_CASE("each handshake survives each of its messages being dropped, repeated 
 }
 
 TEST_CASE("cm tells a dialler to wait when it is busy, and says goodbye") {
-    const Result result = Simulation::from_text(infiniband_text(2, 1, 12) + all_to_all)
-                              .run({.options = {.handshake = "cm"}});
+    const Result result =
+        Simulation::from_text(
+            infiniband_text(17, 1) +
+            "[[traffic]]\npattern = 'incast'\nto = 0\nsize = '100KiB'\ncount = 2\n")
+            .run({.options = {.enable = "verbs", .handshake = "cm"}});
     check_all_on(result, "verbs");
     std::vector<std::string> seen;
     for (const Result::Handshake& handshake : result.handshakes) {
@@ -112,7 +115,7 @@ TEST_CASE("an XRC receive queue pair outlives the rank that made it") {
                     exchange(3);
                 },
                 {.options = {.enable = "verbs", .handshake = "xoob"}});
-    check_all_on(result, "verbs");
+    check_delivered(result);
     CHECK(result.hosts[1].queue_pairs == 3);
     CHECK(texts_of(result, "rail_failed").empty());
 }

@@ -15,7 +15,7 @@ TEST_CASE("equal ports get no static rate, no pacer and no shares") {
         const Rate rate = agree_on_rate(ddr, ddr, IBV_RATE_20_GBPS, infiniband);
         CHECK(rate.signalling == 20 * giga);
         CHECK(rate.static_rate == 0);
-        CHECK_FALSE((rate.needs_pacer || rate.divides_port));
+        CHECK_FALSE((rate.needs_pacer || rate.divides_port || rate.awaits_share));
     }
 }
 
@@ -42,12 +42,12 @@ TEST_CASE("a port is divided among its active senders, again as they come and go
     using Shares = std::vector<PortShares::Share>;
     constexpr std::uint64_t port = 8 * giga, begun = runtime::RailLoad::unknown;
     PortShares shares;
-    CHECK(shares.on_load(1, begun, port).empty());
-    CHECK(shares.on_load(2, begun, port) == Shares{{1, 3'800'000'000}, {2, 3'800'000'000}});
+    CHECK(shares.on_load(1, begun, port) == Shares{{1, 7'840'000'000}});
+    CHECK(shares.on_load(2, begun, port) == Shares{{1, 3'920'000'000}, {2, 3'920'000'000}});
     CHECK(shares.on_load(1, 3'700'000'000, port).empty());
     // What a light sender leaves goes to the other.
-    CHECK(shares.on_load(2, 480'000'000, port) == Shares{{1, 7 * giga}, {2, 7 * giga}});
-    CHECK(shares.on_load(2, 0, port) == Shares{{2, 0}, {1, 0}});
+    CHECK(shares.on_load(2, 480'000'000, port) == Shares{{1, 7'240'000'000}, {2, 7'240'000'000}});
+    CHECK(shares.on_load(2, 0, port) == Shares{{2, 2 * giga}, {1, 7'840'000'000}});
     CHECK(shares.on_load(2, 0, port).empty());
 }
 

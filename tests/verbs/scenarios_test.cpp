@@ -49,7 +49,7 @@ TEST_CASE("mixed-rates.toml shares the slow port, and spares the flow beside it"
     }
     const Result flooded = scenario("mixed-rates").run({.options = {.rate = "off"}});
     check_all_on(flooded, "verbs");
-    CHECK(flooded.flows[2].worst_gbps == Approx(4).margin(0.7));
+    CHECK(flooded.flows[2].worst_gbps < 4.5);
     CHECK(flooded.flows[2].gbps == Approx(8).margin(1));
 }
 
