@@ -50,7 +50,10 @@ void RailActor::propose() const {
 
 void RailActor::on_propose(const RailProposal& proposal) {
     if (order_.dials || stage_ > Stage::proving) return;
-    if (agreed()) return tell("agree", RailAgreement{offer_});
+    if (agreed()) {
+        tell("agree", RailAgreement{offer_});
+        return resend();  // Without the agreement, the dialler has ignored our steps.
+    }
     nonce_ = proposal.nonce;
     // Endpoints that connected to each other at once hold each other's secrets.
     if (rail_keys(order_.secret, nonce_).ticket != proposal.ticket) order_.secret = station_.secret;

@@ -60,7 +60,11 @@ public:
     QueuePair& pair() const { return *pair_; }
     std::uint32_t number() const { return number_; }
 
+    /// Whether a rail or a handshake holds the queue pair too.
+    bool shares_pair() const { return pair_.use_count() > 1; }
+
     std::vector<PacketRail*> rails;
+    Time retires_at = never;
 
 private:
     struct Slot {

@@ -97,9 +97,8 @@ void VerbsHub::refill(ReceiveQueue& queue) {
 SendQueue& VerbsHub::enter(PacketRail& rail, const std::shared_ptr<QueuePair>& pair) {
     auto entry = queues_.end();
     if (pair->get()->qp_type != IBV_QPT_RC) {
-        entry = std::ranges::find_if(queues_, [&](const auto& candidate) {
-            return &candidate.second.pair() == pair.get() && !candidate.second.rails.empty();
-        });
+        entry = std::ranges::find_if(
+            queues_, [&](const auto& candidate) { return &candidate.second.pair() == pair.get(); });
     }
     if (entry == queues_.end()) {
         ++last_queue_;
@@ -112,16 +111,33 @@ SendQueue& VerbsHub::enter(PacketRail& rail, const std::shared_ptr<QueuePair>& p
 void VerbsHub::leave(PacketRail& rail, SendQueue& queue) {
     std::erase(queue.rails, &rail);
     if (!queue.rails.empty()) return;
-    queue.pair().wreck();
-    wake_at(retired_.emplace_back(platform().now() + retirement, queue.number()).first);
+    // Another peer on the host may be about to join an XRC queue pair that is still sound.
+    if (queue.pair().get()->qp_type == IBV_QPT_RC || !rail.failure().empty()) queue.pair().wreck();
+    retire(queue);
+}
+
+void VerbsHub::retire(SendQueue& queue) {
+    queue.retires_at = platform().now() + retirement;
+    wake_at(retired_.emplace_back(queue.retires_at, queue.number()).first);
 }
 
 void VerbsHub::on_due(Time now) {
     // The last completions of a retired queue may wait behind any number of others.
     if (!retired_.empty() && retired_.front().first <= now && poll_device() != 0)
         return wake_at(now);
-    for (; !retired_.empty() && retired_.front().first <= now; retired_.pop_front())
-        queues_.erase(retired_.front().second);
+    for (; !retired_.empty() && retired_.front().first <= now; retired_.pop_front()) {
+        const auto entry = queues_.find(retired_.front().second);
+        if (entry == queues_.end() || !entry->second.rails.empty() ||
+            entry->second.retires_at > now)
+            continue;
+        SendQueue& queue = entry->second;
+        if (queue.pair().wrecked()) {
+            queues_.erase(entry);
+            continue;
+        }
+        if (!queue.shares_pair()) queue.pair().wreck();
+        retire(queue);
+    }
     if (!retired_.empty()) wake_at(retired_.front().first);
 }
 

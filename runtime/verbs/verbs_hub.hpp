@@ -25,7 +25,7 @@ public:
     void forget(ConstBytes memory) override;
 
     SendQueue& enter(PacketRail& rail, const std::shared_ptr<QueuePair>& pair);
-    /// The last rail to leave a queue wrecks it.
+    /// The last rail to leave a queue retires it.
     void leave(PacketRail& rail, SendQueue& queue);
     void refill(ReceiveQueue& queue);
     /// Null if the device refuses, which is logged once. Memory to be read may be cached.
@@ -38,6 +38,7 @@ public:
 private:
     std::size_t poll_device() override;
     void on_due(Time now) override;
+    void retire(SendQueue& queue);
 
     Owned<ibv_xrcd, &Verbs::close_xrcd> xrc_domain_;
     std::optional<ReceiveQueue> xrc_receives_;
@@ -48,7 +49,7 @@ private:
     SendShare share_;
     std::map<std::uint32_t, SendQueue> queues_;
     std::uint32_t last_queue_ = 0;
-    /// Wrecked queues, and when each may be destroyed.
+    /// Queues with no rail, and when to look at each again.
     std::deque<std::pair<Time, std::uint32_t>> retired_;
 };
 

@@ -18,7 +18,7 @@ sim::Result run(const std::string& cluster, std::uint64_t seed, sim::Chaos chaos
 }
 
 const std::vector<std::string> clusters{"one-rail", "split-control", "three-rails", "two-rails",
-                                        "unequal"};
+                                        "unequal", "verbs-cm", "verbs-mixed", "verbs-rdmacm", "verbs-roce", "verbs-xoob"};
 
 }  // namespace
 
