@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <ctime>
 #include <shunt/shunt.hpp>
 
 namespace {
@@ -80,26 +81,50 @@ template <class Api>
     return took.count() / double(steps * (burst + 1));
 }
 
+/// The processor time of a message that an endpoint sends to itself. No other core takes part, so
+/// the API's own cost shows most.
+template <class Api>
+[[gnu::noinline]] double measure_alone(Api& api, int own_number) {
+    constexpr std::size_t steps = 2'000;
+    std::array<Slot, window> out{}, in{};
+    std::array<typename Api::Request, window> sends{}, receives{};
+    const int other = std::exchange(api.peer, own_number);
+    const std::clock_t began = std::clock();
+    for (std::size_t step = 0; step < steps; ++step) {
+        for (std::size_t i = 0; i < window; ++i) api.recv(in[i], receives[i]);
+        for (std::size_t i = 0; i < window; ++i) api.send(out[i] = step, sends[i]);
+        for (auto& request : sends) api.wait(request);
+        for (auto& request : receives) api.wait(request);
+        if (in != out) throw std::runtime_error("a message was wrong");
+    }
+    api.peer = other;
+    return double(std::clock() - began) * 1e9 / CLOCKS_PER_SEC / double(steps * window);
+}
+
+/// Prints the round with the median ratio.
+void compare(const char* name, Cpp& cpp, C& c, auto time) {
+    std::array<std::array<double, 3>, 41> rounds{};
+    for (auto& [ratio, in_c, in_cpp] : rounds) {
+        in_cpp = time(cpp, cpp.rank);
+        in_c = time(c, 0);
+        ratio = in_c / in_cpp;
+    }
+    std::ranges::sort(rounds);
+    const auto [ratio, in_c, in_cpp] = rounds[rounds.size() / 2];
+    if (cpp.rank == 0)
+        std::printf("%s: C %.1f ns, C++ %.1f ns a message, ratio %.2f\n", name, in_c, in_cpp,
+                    ratio);
+}
+
 }  // namespace
 
 int main() try {
     Cpp cpp;
     if (cpp.self.size() != 2) throw std::runtime_error("start it with `shunt run -n 2`");
     C c(cpp);
-    for (const std::size_t burst : {std::size_t{1}, window}) {
-        const std::size_t steps = burst == 1 ? 20'000 : 4'000;
-        std::array<std::array<double, 3>, 41> rounds{};
-        for (auto& [ratio, in_c, in_cpp] : rounds) {
-            in_cpp = measure(cpp, burst, steps);
-            in_c = measure(c, burst, steps);
-            ratio = in_c / in_cpp;
-        }
-        std::ranges::sort(rounds);
-        const auto [ratio, in_c, in_cpp] = rounds[rounds.size() / 2];
-        if (cpp.rank != 0) continue;
-        std::printf("%s: C %.1f ns, C++ %.1f ns a message, ratio %.2f\n",
-                    burst == 1 ? "latency" : "rate", in_c, in_cpp, ratio);
-    }
+    compare("latency", cpp, c, [](auto& api, int) { return measure(api, 1, 20'000); });
+    compare("rate", cpp, c, [](auto& api, int) { return measure(api, window, 4'000); });
+    compare("self", cpp, c, [](auto& api, int own) { return measure_alone(api, own); });
 } catch (const std::exception& error) {
     std::fprintf(stderr, "bench_c_api: %s\n", error.what());
     return 1;

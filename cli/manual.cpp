@@ -93,7 +93,7 @@ std::string section(const Command& command) {
         if (is_common(argument)) continue;
         const bool positional = !argument.name.starts_with('-');
         std::string value = positional ? "" : argument.value_name;
-        if (argument.values == 0 && !value.empty()) value = "[=" + value + ']';
+        if (argument.values == 0 && !value.empty()) value = fmt::format("[={}]", value);
         if (positional)
             usage += argument.required ? ' ' + argument.name : " [" + argument.name + ']';
         entries += entry(argument.name, value,

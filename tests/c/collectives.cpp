@@ -21,7 +21,7 @@ struct Rank {
                                             nullptr)) &&
                   mine == expected);
         };
-        const T own = static_cast<T>(rank + 2), extreme = std::array{top, low, T{1}}.at(rank);
+        const T own = static_cast<T>(rank) + 2, extreme = std::array{top, low, T{1}}.at(rank);
         gives(SHUNT_SUM, {own, 1}, {9, 3});
         gives(SHUNT_PRODUCT, {own, 2}, {24, 8});
         gives(SHUNT_MINIMUM, {own, extreme}, {2, low});
