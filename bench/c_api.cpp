@@ -12,27 +12,36 @@ namespace {
 constexpr std::size_t window = 64;
 using Slot = std::uint64_t;
 
+/// Each API gets a pair of endpoints of its own, whose addresses travel through the job.
+shunt::Address::Packed swap(shunt::Endpoint& job, const shunt::Address::Packed& mine) {
+    shunt::Address::Packed theirs{};
+    std::array both{job.send(1 - job.rank(), 0, shunt::bytes(mine)),
+                    job.recv(1 - job.rank(), 0, shunt::bytes(theirs))};
+    shunt::wait_all(both).check();
+    return theirs;
+}
+
 struct Cpp {
     using Request = shunt::Request;
+    explicit Cpp(shunt::Endpoint& job)
+        : rank(job.rank()),
+          peer(self.connect(shunt::Address(swap(job, self.address().packed())))) {}
     void send(Slot& slot, Request& into) { into = self.send(peer, 1, shunt::bytes(slot)); }
     void recv(Slot& slot, Request& into) { into = self.recv(peer, 1, shunt::bytes(slot)); }
     static void wait(Request& request) { request.wait().check(); }
 
-    shunt::Endpoint self = shunt::join();
-    int rank = self.rank(), peer = 1 - rank;
+    shunt::Endpoint self = shunt::open();
+    int rank, peer;
 };
 
 struct C {
     using Request = shunt_request*;
-    /// A second pair of endpoints, whose addresses travel through the first.
-    explicit C(Cpp& job) : rank(job.rank) {
-        shunt::Address::Packed mine{}, theirs{};
+    explicit C(shunt::Endpoint& job) : rank(job.rank()) {
+        shunt::Address::Packed address{};
         check(shunt_open(nullptr, &self, &error));
-        check(shunt_address_packed(self, mine.data(), mine.size(), &error));
-        std::array swap{job.self.send(job.peer, 0, shunt::bytes(mine)),
-                        job.self.recv(job.peer, 0, shunt::bytes(theirs))};
-        shunt::wait_all(swap).check();
-        check(shunt_connect_packed(self, theirs.data(), theirs.size(), &peer, &error));
+        check(shunt_address_packed(self, address.data(), address.size(), &error));
+        address = swap(job, address);
+        check(shunt_connect_packed(self, address.data(), address.size(), &peer, &error));
     }
     ~C() { shunt_endpoint_free(self); }
     void check(int code) const {
@@ -84,11 +93,11 @@ template <class Api>
 /// The processor time of a message that an endpoint sends to itself. No other core takes part, so
 /// the API's own cost shows most.
 template <class Api>
-[[gnu::noinline]] double measure_alone(Api& api, int own_number) {
+[[gnu::noinline]] double measure_alone(Api& api) {
     constexpr std::size_t steps = 2'000;
     std::array<Slot, window> out{}, in{};
     std::array<typename Api::Request, window> sends{}, receives{};
-    const int other = std::exchange(api.peer, own_number);
+    const int other = std::exchange(api.peer, 0);
     const std::clock_t began = std::clock();
     for (std::size_t step = 0; step < steps; ++step) {
         for (std::size_t i = 0; i < window; ++i) api.recv(in[i], receives[i]);
@@ -105,8 +114,8 @@ template <class Api>
 void compare(const char* name, Cpp& cpp, C& c, auto time) {
     std::array<std::array<double, 3>, 41> rounds{};
     for (auto& [ratio, in_c, in_cpp] : rounds) {
-        in_cpp = time(cpp, cpp.rank);
-        in_c = time(c, 0);
+        in_cpp = time(cpp);
+        in_c = time(c);
         ratio = in_c / in_cpp;
     }
     std::ranges::sort(rounds);
@@ -119,12 +128,13 @@ void compare(const char* name, Cpp& cpp, C& c, auto time) {
 }  // namespace
 
 int main() try {
-    Cpp cpp;
-    if (cpp.self.size() != 2) throw std::runtime_error("start it with `shunt run -n 2`");
-    C c(cpp);
-    compare("latency", cpp, c, [](auto& api, int) { return measure(api, 1, 20'000); });
-    compare("rate", cpp, c, [](auto& api, int) { return measure(api, window, 4'000); });
-    compare("self", cpp, c, [](auto& api, int own) { return measure_alone(api, own); });
+    shunt::Endpoint job = shunt::join();
+    if (job.size() != 2) throw std::runtime_error("start it with `shunt run -n 2`");
+    Cpp cpp(job);
+    C c(job);
+    compare("latency", cpp, c, [](auto& api) { return measure(api, 1, 20'000); });
+    compare("rate", cpp, c, [](auto& api) { return measure(api, window, 4'000); });
+    compare("self", cpp, c, [](auto& api) { return measure_alone(api); });
 } catch (const std::exception& error) {
     std::fprintf(stderr, "bench_c_api: %s\n", error.what());
     return 1;

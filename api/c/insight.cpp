@@ -15,7 +15,9 @@ shunt_rail view(const RailInfo& rail) {
             rail.address.c_str(),
             rail.remote_address.c_str(),
             rail.handshake.c_str(),
+            rail.gid.c_str(),
             rail.mtu,
+            rail.path_rate_known,
             rail.gbps,
             rail.payload_gbps,
             rail.share};

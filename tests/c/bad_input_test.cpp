@@ -97,6 +97,12 @@ TEST_CASE_METHOD(Misuse, "every other call names the argument that is NULL") {
     rejected(shunt_stats_get(nullptr, &stats, &error), self);
     rejected(shunt_on_event(nullptr, nullptr, nullptr, &error), self);
 
+    shunt_registration* registration = nullptr;
+    rejected(shunt_register_memory(nullptr, &number, 1, &registration, &error), self);
+    rejected(shunt_register_memory(client, nullptr, 1, &registration, &error), "the buffer");
+    rejected(shunt_register_memory(client, &number, 1, nullptr, &error), "the registration");
+    shunt_registration_free(registration);
+
     rejected(shunt_options_set(nullptr, "log", "off", &error), "the options");
     rejected(shunt_address(client, nullptr, text.size(), &error), "the buffer");
     rejected(shunt_connect(client, nullptr, &number, &error), "the address is NULL");

@@ -36,7 +36,6 @@ struct Connected {
         to_client = status.peer;
     }
 
-    /// `text` is a literal.
     void send(uint64_t tag, std::string_view text, const shunt_send_options& options = {}) {
         shunt_request* sending = nullptr;
         ok(shunt_send(client, to_server, tag, text.data(), text.size(), &options, &sending,

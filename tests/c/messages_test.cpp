@@ -96,6 +96,18 @@ TEST_CASE("pieces cut at random gather and scatter the same bytes") {
     }
 }
 
+TEST_CASE_METHOD(Connected, "registered memory sends, and its registration outlives the endpoint") {
+    const std::string text = "registered";
+    shunt_registration* registration = nullptr;
+    ok(shunt_register_memory(client, text.data(), text.size(), &registration, &error));
+    CHECK(registration != nullptr);
+    send(1, text);
+    ok(receive(1, text.size()));
+    CHECK(got == text);
+    own_client.reset();
+    shunt_registration_free(registration);
+}
+
 TEST_CASE_METHOD(Connected, "test is pending until the request ends, and then frees it") {
     ok(shunt_recv(server, to_client, 1, nullptr, 0, nullptr, &request, &error));
     CHECK(shunt_test(&request, &status, &error) == SHUNT_PENDING);

@@ -10,7 +10,7 @@ names() { symbols "$1" | sed -E 's/[[(@].*//' | LC_ALL=C sort -u; }
 
 c_calls=$(grep -oP '^[a-z].*\b\Kshunt_\w+(?=\()' "$root/api/include/shunt/shunt.h")
 diff <(LC_ALL=C sort "$root/tests/packaging/exports.txt" - <<<"$c_calls") <(names "$library") ||
-  fail "the exports differ from exports.txt and shunt.h; api/symbols.map.in decides them"
+  fail "the exports differ from exports.txt and shunt.h; list a new public name there, or mend api/symbols.map.in"
 ! symbols "$library" | grep -v "@@SHUNT_$version\$" || fail "those symbols lack the version"
 soname=$(objdump -p "$library" | awk '$1 == "SONAME" { print $2 }')
 [[ $soname == "libshunt.so.$version" ]] || fail "the soname is $soname"

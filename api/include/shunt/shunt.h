@@ -179,6 +179,15 @@ int shunt_recv_claimed(shunt_endpoint* endpoint, uint32_t claim, void* buffer, s
                        shunt_error* error);
 int shunt_flush(shunt_endpoint* endpoint, shunt_error* error);
 
+/* Memory that RDMA devices know ahead of time, so that a large send from it need not register it.
+ * It must stay mapped until the registration is freed. */
+
+typedef struct shunt_registration shunt_registration;
+
+int shunt_register_memory(shunt_endpoint* endpoint, const void* buffer, size_t size,
+                          shunt_registration** registration, shunt_error* error);
+void shunt_registration_free(shunt_registration* registration);
+
 /* Collectives. Every rank starts them in the same order. */
 
 /* Types and operations have different numbers, so swapping the two is an error. */
@@ -211,11 +220,12 @@ int shunt_fd(shunt_endpoint* endpoint, int* fd, shunt_error* error);
 int shunt_sleep_for(shunt_endpoint* endpoint, int64_t duration_ns, shunt_request** request,
                     shunt_error* error);
 
-/* Insight. The fields are those of shunt/route.hpp and shunt/event.hpp. No text is NULL. */
+/* Insight. shunt/route.hpp and shunt/event.hpp describe the fields. No text is NULL. */
 
 typedef struct shunt_rail {
-    const char *transport, *port, *remote_port, *address, *remote_address, *handshake;
+    const char *transport, *port, *remote_port, *address, *remote_address, *handshake, *gid;
     int mtu;
+    bool path_rate_known;
     double gbps, payload_gbps, share;
 } shunt_rail;
 
