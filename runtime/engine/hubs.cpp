@@ -7,19 +7,30 @@ namespace shunt::runtime {
 std::error_code Hubs::add(std::shared_ptr<Hub> hub, int poller) {
     auto entry = std::ranges::find(entries_, hub, &Entry::hub);
     if (entry == entries_.end()) {
-        const std::uint64_t token = 2 * entries_.size() + 1;
-        if (const std::error_code error = hub->platform().watch(poller, hub->fd(), token, false))
-            return error;
+        Entry added{hub, poller, 2 * entries_.size() + 1};
+        if (const std::error_code error = watch(added)) return error;
         for (const auto& [start, size] : memory_) hub->remember({start, size});
-        entry = entries_.insert(entry, {std::move(hub), poller});
+        entry = entries_.insert(entry, std::move(added));
     }
     heat(*entry);
     return {};
 }
 
-void Hubs::clear() {
-    for (const Entry& entry : entries_)
+std::error_code Hubs::watch(Entry& entry) {
+    if (entry.watched || entry.hub->fd() < 0) return {};
+    const std::error_code error =
+        entry.hub->platform().watch(entry.poller, entry.hub->fd(), entry.token, false);
+    entry.watched = !error;
+    return error;
+}
+
+void Hubs::unwatch(Entry& entry) {
+    if (std::exchange(entry.watched, false))
         entry.hub->platform().unwatch(entry.poller, entry.hub->fd());
+}
+
+void Hubs::clear() {
+    for (Entry& entry : entries_) unwatch(entry);
     entries_.clear();
     hot_ = 0;
 }
@@ -38,7 +49,7 @@ void Hubs::heat(Entry& entry) {
 }
 
 void Hubs::cool(Entry& entry) {
-    if (!entry.hot || !entry.hub->arm()) return;
+    if (!entry.hot || !entry.hub->arm() || watch(entry)) return;
     entry.hot = false;
     --hot_;
 }
@@ -47,22 +58,26 @@ bool Hubs::on_ready(std::uint64_t token) {
     if (token % 2 == 0) return false;
     Entry& entry = entries_[token / 2];
     entry.hub->on_ready();
+    // A hot hub's descriptor tells nothing, and may stay ready until the hub is armed.
+    if (entry.hot) unwatch(entry);
     heat(entry);
     entry.hub->poll();
     return true;
 }
 
 bool Hubs::heat_due(Time now) {
-    const std::size_t before = hot_;
+    bool news = false;
     for (Entry& entry : entries_) {
-        if (entry.hub->due() <= now) heat(entry);
+        if (entry.hot || entry.hub->due() > now) continue;
+        heat(entry);
+        news |= entry.hub->poll() != 0;
     }
-    return hot_ != before;
+    return news;
 }
 
 void Hubs::cool_idle() {
     for (Entry& entry : entries_) {
-        if (!std::exchange(entry.recently_active, false)) cool(entry);
+        if (!std::exchange(entry.recently_active, false) && entry.hub->fd() >= 0) cool(entry);
     }
 }
 

@@ -16,8 +16,9 @@ public:
     bool poll_hot() { return hot_ != 0 && poll_each(); }
     /// Returns false if the token is not a hub's.
     bool on_ready(std::uint64_t token);
-    /// Returns whether the time of a cold hub has come.
+    /// Polls the cold hubs whose time has come. Returns whether one had news.
     bool heat_due(Time now);
+    /// A hub without a descriptor stays hot until `arm`.
     void cool_idle();
     /// Makes every hub cold. Returns false if one has news.
     bool arm();
@@ -32,9 +33,12 @@ private:
     struct Entry {
         std::shared_ptr<Hub> hub;
         int poller = -1;
-        bool hot = false, recently_active = false;
+        std::uint64_t token = 0;
+        bool watched = false, hot = false, recently_active = false;
     };
 
+    static std::error_code watch(Entry& entry);
+    static void unwatch(Entry& entry);
     bool poll_each();
     void heat(Entry& entry);
     void cool(Entry& entry);

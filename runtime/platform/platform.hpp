@@ -42,6 +42,8 @@ struct WireHealth {
     /// About the bytes that the peer's kernel has acknowledged. Grows whenever it acknowledges any.
     std::uint64_t acknowledged_bytes = 0;
     Duration round_trip{};
+    /// Added patience, where it is the peer's process that acknowledges and it may wait for a core.
+    Duration grace{};
 };
 
 struct Identity {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <utility>
+
 #include "runtime/platform/platform.hpp"
 
 namespace shunt::runtime {
@@ -21,7 +23,7 @@ public:
             since_ = now;
             acknowledged_ = health->acknowledged_bytes;
         }
-        return waiting() && now - since_ > patience + 4 * health->round_trip;
+        return waiting() && now - since_ > patience + health->grace + 4 * health->round_trip;
     }
 
     bool waiting() const { return since_ != never; }
@@ -30,6 +32,27 @@ public:
 private:
     Time since_ = never;
     std::uint64_t acknowledged_ = 0;
+};
+
+/// How long a rail usually waits for an acknowledgement: a maximum that decays. A packet counts
+/// only when all of it has arrived, which takes long on a crowded port.
+class UsualWait {
+public:
+    /// `acknowledged` grows with each acknowledgement.
+    Duration note(std::uint64_t acknowledged, bool expecting, Time now) {
+        if (std::exchange(acknowledged_, acknowledged) != acknowledged) {
+            usual_ = std::max(usual_ - usual_ / 64, last_);
+            since_ = never;
+        }
+        if (expecting) since_ = std::min(since_, now);
+        last_ = now - std::min(since_, now);
+        return usual_;
+    }
+
+private:
+    std::uint64_t acknowledged_ = 0;
+    Time since_ = never;
+    Duration last_{}, usual_{};
 };
 
 }  // namespace shunt::runtime

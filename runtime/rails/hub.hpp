@@ -24,6 +24,7 @@ public:
     }
     /// Asks for `fd()` to turn readable on news. Returns false if there is news already.
     virtual bool arm() = 0;
+    /// -1 for a hub that relies on `due()` alone.
     virtual int fd() const = 0;
     virtual void on_ready() {}
     /// When it needs a poll even without news.

@@ -40,6 +40,8 @@ struct PacketTerms {
     /// The credits that we have given the peer, and that it has given us.
     std::uint32_t window = 0, peer_window = 0;
     std::size_t mtu = 0;
+    /// More than `packet_bytes` where the device has larger buffers too.
+    std::size_t largest_packet = packet_bytes;
 
     /// The receive buffers that the peer can fill: its window, a proof and two `credit` packets.
     std::uint32_t buffers() const { return window + 3; }

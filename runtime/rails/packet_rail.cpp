@@ -6,7 +6,7 @@ namespace {
 
 constexpr std::size_t body_limit = packet_bytes - sizeof(PacketHeader);
 /// Envelopes wait behind a fragment that is being copied.
-constexpr std::size_t copied_fragment_bytes = 8 * body_limit - sizeof(Header);
+constexpr std::size_t copied_frame_bytes = 8 * body_limit;
 
 }  // namespace
 
@@ -82,7 +82,8 @@ std::size_t PacketRail::write(std::span<const ConstBytes> pieces) {
     for (const ConstBytes piece : pieces) total += piece.size();
     ConstBytes piece;
     while (written < total && may_send()) {
-        const std::size_t size = std::min(total - written, body_limit);
+        const std::size_t size =
+            std::min(total - written, terms_.largest_packet - sizeof(PacketHeader));
         std::byte* body = open_packet(PacketKind::bytes, size);
         if (body == nullptr) break;
         for (std::size_t filled = 0; filled < size;) {
@@ -101,8 +102,9 @@ std::size_t PacketRail::write(std::span<const ConstBytes> pieces) {
 }
 
 std::size_t PacketRail::post_fragment(Header header, ConstBytes payload) {
-    return ByteRail::post_fragment(header,
-                                   payload.first(std::min(payload.size(), copied_fragment_bytes)));
+    const std::size_t most =
+        std::max(copied_frame_bytes, terms_.largest_packet - sizeof(PacketHeader)) - sizeof(Header);
+    return ByteRail::post_fragment(header, payload.first(std::min(payload.size(), most)));
 }
 
 /// Sends what needs no credit: the proof, and credits that no other packet has carried.

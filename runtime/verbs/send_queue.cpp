@@ -108,13 +108,7 @@ void SendQueue::wreck(const std::string& why) {
 }
 
 WireHealth SendQueue::health(std::uint32_t target, Time now) {
-    // A request completes only when all of it has arrived, which takes long on a crowded port.
-    if (std::exchange(completed_seen_, completed_) != completed_) {
-        usual_wait_ = std::max(usual_wait_ - usual_wait_ / 64, last_wait_);
-        waiting_since_ = never;
-    }
-    if (completed_ != posted_) waiting_since_ = std::min(waiting_since_, now);
-    last_wait_ = now - std::min(waiting_since_, now);
+    const Duration usual_wait = usual_wait_.note(completed_, completed_ != posted_, now);
     // A write of no bytes needs no key and no receive, and the peer's device acknowledges it.
     if (signalled_ != posted_ && has_room(1)) {
         add_write({}, 0, {}, target);
@@ -122,7 +116,7 @@ WireHealth SendQueue::health(std::uint32_t target, Time now) {
     }
     return {.expecting = completed_ != posted_,
             .acknowledged_bytes = completed_bytes_ + completed_,
-            .round_trip = usual_wait_};
+            .round_trip = usual_wait};
 }
 
 }  // namespace shunt::runtime

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/platform/silence.hpp"
 #include "runtime/rails/packet_rail.hpp"
 #include "runtime/verbs/buffers.hpp"
 #include "runtime/verbs/queue_pair.hpp"
@@ -83,11 +84,7 @@ private:
     std::vector<Slot> slots_;
     std::uint64_t posted_ = 0, signalled_ = 0, completed_ = 0;
     std::uint64_t posted_bytes_ = 0, completed_bytes_ = 0;
-    /// What `health` last saw complete, since when it has waited for more, and the longest of its
-    /// recent waits that ended well.
-    std::uint64_t completed_seen_ = 0;
-    Time waiting_since_ = never;
-    Duration last_wait_{}, usual_wait_{};
+    UsualWait usual_wait_;
     /// That of the packet that is reserved, or null if it goes inline.
     Buffer* reserved_ = nullptr;
     /// The chain holds memory that somebody waits to get back.
