@@ -152,7 +152,8 @@ void Connection::read_channels() {
 void Connection::receive(ControlMessage& message) {
     std::visit(runtime::Overloaded{
                    [&](Profile& profile) {
-                       if (remote_ && *remote_ == profile) return;
+                       if (remote_ && (profile.edition < remote_->edition || *remote_ == profile))
+                           return;
                        profile.contact.locator = about_.contact.locator;
                        about_.contact = profile.contact;
                        about_.job_size = profile.card.job_size;

@@ -14,10 +14,13 @@ struct Profile {
     /// Whether its TCP listener takes connections from other hosts.
     bool listens_outside = false;
     Duration peer_timeout{};
+    /// Grows with each change. While two control channels cross, an older one may arrive last.
+    std::uint64_t edition = 0;
 
     bool operator==(const Profile&) const = default;
     static auto fields(auto& self) {
-        return std::tie(self.card, self.contact, self.listens_outside, self.peer_timeout);
+        return std::tie(self.card, self.contact, self.listens_outside, self.peer_timeout,
+                        self.edition);
     }
 };
 

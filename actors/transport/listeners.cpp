@@ -173,6 +173,7 @@ bool Listeners::refresh() {
 void Listeners::list_addresses() {
     if (draft_.listens_outside)
         draft_.contact.ips = bound_.is_any() ? control_addresses(draft_.card) : std::vector{bound_};
+    ++draft_.edition;
     profile_ = std::make_shared<const Profile>(draft_);
 }
 
