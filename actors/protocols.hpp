@@ -152,8 +152,13 @@ struct CloseRoot {};
 /// A device has told of a change to its ports.
 struct RefreshPorts {};
 
-struct TransportProtocol : Protocol<Ready, Wake, RefreshPorts, ListenOutside, Screened, CloseRoot> {
+/// A peer on another host could be reached by PSM on these ports. The answer is in the profile.
+struct TakeContext {
+    std::vector<std::string> ports;
 };
+
+struct TransportProtocol
+    : Protocol<Ready, Wake, RefreshPorts, TakeContext, ListenOutside, Screened, CloseRoot> {};
 
 // The selector actor.
 

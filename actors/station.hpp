@@ -10,8 +10,9 @@
 #include "runtime/platform/log.hpp"
 
 namespace shunt::runtime {
+class OfiHub;
 class ShmPool;
-}
+}  // namespace shunt::runtime
 
 namespace shunt::actors {
 
@@ -69,6 +70,10 @@ struct Station {
     std::shared_ptr<runtime::ShmPool> pool{};
     /// By name. Each is opened for its first `verbs` rail.
     std::map<std::string, std::shared_ptr<RdmaPort>> rdma_ports{};
+    /// By port and address.
+    std::map<std::pair<std::string, runtime::Ip>, std::shared_ptr<runtime::OfiHub>> ofi_hubs{};
+    /// Counts this endpoint's PSM context among the job's on its host.
+    runtime::Descriptor context_claim{};
 
     Ref<TransportProtocol> transport{};
     Ref<SelectorProtocol> selector{};

@@ -126,6 +126,7 @@ private:
         if (const auto rail = device_rails_.find(id); rail != device_rails_.end())
             rail->second.actor.send(message);
     }
+    bool awaits_contexts() const;
     Route known_route() const;
 
     Station& station_;

@@ -4,6 +4,7 @@
 
 #include "actors/connection/connection.hpp"
 #include "actors/handshake/rail_actor.hpp"
+#include "actors/selector/ofi_ports.hpp"
 
 namespace shunt::actors {
 
@@ -52,6 +53,14 @@ void Connection::on(RailEnded& ended) {
     detach(ended.id, ended.reason);
     rail_down(ended.id, ended.reason, ended.declined);
     proceed();
+}
+
+/// Asks for a PSM context if the route could use one. There is no route until each end's card says
+/// what came of asking, so the two agree.
+bool Connection::awaits_contexts() const {
+    const UnaskedContexts unasked = unasked_contexts(local_->card, remote_->card);
+    if (!unasked.local_ports.empty()) station_.transport.send(TakeContext{unasked.local_ports});
+    return !unasked.local_ports.empty() || unasked.remote;
 }
 
 /// The selector's route, with what the handshakes have since found out.

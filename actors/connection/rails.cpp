@@ -190,8 +190,10 @@ void Connection::plan_rails() {
     std::vector<RailFailure> failures = planner_ ? planner_->failures() : plan_.failures;
     if (failures != asked_about_) {
         asked_about_ = failures;
-        station_.selector.send(
-            SelectRoute{self, ++question_, local_, remote_, std::move(failures)});
+        ++question_;
+        if (!awaits_contexts())
+            station_.selector.send(
+                SelectRoute{self, question_, local_, remote_, std::move(failures)});
     }
     if (answered_ != question_) return;
 

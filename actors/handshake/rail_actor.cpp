@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "actors/ofi/ofi_actor.hpp"
 #include "actors/verbs/verbs_actor.hpp"
 #include "runtime/support/overloaded.hpp"
 
@@ -22,8 +23,8 @@ Ref<RailProtocol> spawn_rail_actor(Station& station, RailOrder order) {
     const auto monitor = [connection = order.connection, id = order.id](const std::string& what) {
         connection.send(RailEnded{id, what, false});
     };
-    return station.system->spawn<RailProtocol>(make_verbs_actor(station, std::move(order)),
-                                               monitor);
+    const auto make = order.path.transport == "ofi" ? make_ofi_actor : make_verbs_actor;
+    return station.system->spawn<RailProtocol>(make(station, std::move(order)), monitor);
 }
 
 void RailActor::start() {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "actors/selector/plan.hpp"
 
 /// Which ports each end may use, and which of them reach each other.
@@ -11,7 +13,7 @@ struct PortNeeds {
     PortUse use = use_tcp;
     /// Whether the port has the device for it, and that device's name in messages. Null when any
     /// port with an IP address will do.
-    bool (*has_device)(const runtime::Port&) = nullptr;
+    std::function<bool(const runtime::Port&)> has_device{};
     std::string_view device{};
 };
 

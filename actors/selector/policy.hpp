@@ -88,6 +88,10 @@ struct Policy {
     bool negotiate_rate = true;
     /// In signalling bits a second, or 0 for none.
     std::uint64_t rate_cap = 0;
+    /// Empty unless the user has named one.
+    std::string ofi_provider{};
+    /// For the job's ranks on one host.
+    std::uint32_t max_contexts = ~std::uint32_t{0};
 
     /// The rule that forbids it, or null.
     const NetworkRule* against(const Network& network) const;
@@ -100,7 +104,7 @@ struct Policy {
     bool operator==(const Policy&) const = default;
     static auto fields(auto& self) {
         return std::tie(self.networks, self.ports, self.handshakes, self.handshake_source,
-                        self.negotiate_rate, self.rate_cap);
+                        self.negotiate_rate, self.rate_cap, self.ofi_provider, self.max_contexts);
     }
 };
 

@@ -38,9 +38,6 @@ std::vector<runtime::Port> control_ports(const Card& card);
 /// whose addresses are left empty.
 std::vector<TransportCard> live_transports(std::span<const std::shared_ptr<Transport>> own);
 
-/// The cards of the built-in transports, each usable wherever a port has its device.
-std::vector<TransportCard> planned_transports();
-
 /// Why the endpoint sends no TCP data over one of its ports. Empty if it may.
 std::string why_no_tcp(const Card& card, const runtime::Port& port);
 

@@ -5,6 +5,7 @@
 
 #include "actors/selector/mca.hpp"
 #include "actors/selector/rules.hpp"
+#include "runtime/ofi/provider.hpp"
 #include "runtime/support/quantity.hpp"
 
 namespace shunt::actors {
@@ -41,6 +42,24 @@ void set_tcp_ports(Settings& settings, const std::string& value) {
     if (settings.first_tcp_port > settings.last_tcp_port) refuse("put the lower port first");
 }
 
+std::string provider_name(const std::string& value) {
+    std::string name = lower_case(value);
+    if (name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_-;") != std::string::npos)
+        refuse("name one provider as `fi_info -l` lists it, such as psm2 or tcp");
+    if (runtime::has_layer(name, "shunt"))
+        refuse("that is shunt's own provider, which cannot carry shunt; name another, such as tcp");
+    return name;
+}
+
+std::uint32_t context_count(const std::string& value) {
+    std::uint32_t count = Policy().max_contexts;
+    if (lower_case(value) == "all") return count;
+    const auto [end, error] = std::from_chars(value.data(), value.data() + value.size(), count);
+    if (error != std::errc{} || end != value.data() + value.size())
+        refuse("give a whole number from 0, such as 8, or say all");
+    return count;
+}
+
 Duration timeout(const std::string& value) {
     const Duration duration = runtime::parse_duration(value);
     if (duration == Duration::zero()) refuse("give a time above zero, such as 30s");
@@ -63,6 +82,8 @@ Settings settle(std::vector<Choice> choices, const Registry& registry) {
     for (const Choice& choice : choices) {
         read_choice(choice, [&, meaning = choice.meaning()](const std::string& value) {
             if (meaning == "rate") set_rate(settings, value);
+            if (meaning == "ofi-provider") settings.policy.ofi_provider = provider_name(value);
+            if (meaning == "max-contexts") settings.policy.max_contexts = context_count(value);
             if (meaning == "ports") set_tcp_ports(settings, value);
             if (meaning == "peer-timeout") settings.peer_timeout = timeout(value);
             if (meaning == "join-timeout") settings.join_timeout = timeout(value);

@@ -36,17 +36,17 @@ void add_ofi(Registry& registry) {
     registry.add({"ib", "psm", "ofi", {"mtl"}});
     registry.add({"ib", "ofi", "ofi"});
     registry.add({"opa", "psm", "ofi", {"psm2"}});
+    registry.add({"opa", "ofi", "ofi"});
 }
 
 struct BuiltIn {
     const char* name;
     void (*add_to)(Registry&);
-    bool carries_data;
 };
 
-constexpr std::array built_in{BuiltIn{"self", add_self, true}, BuiltIn{"shm", add_shm, true},
-                              BuiltIn{"tcp", add_tcp, true}, BuiltIn{"verbs", add_verbs, true},
-                              BuiltIn{"ofi", add_ofi, false}};
+constexpr std::array built_in{BuiltIn{"self", add_self}, BuiltIn{"shm", add_shm},
+                              BuiltIn{"tcp", add_tcp}, BuiltIn{"verbs", add_verbs},
+                              BuiltIn{"ofi", add_ofi}};
 
 std::string checked_word(const std::string& name) {
     std::string word = lower_case(name);
@@ -87,19 +87,10 @@ Registry Registry::with(std::span<const std::shared_ptr<Transport>> own) {
     return registry;
 }
 
-std::vector<TransportCard> planned_transports() {
-    std::vector<TransportCard> cards;
-    cards.reserve(built_in.size());
-    for (const BuiltIn& transport : built_in) cards.push_back({.name = transport.name});
-    return cards;
-}
-
 std::vector<TransportCard> live_transports(std::span<const std::shared_ptr<Transport>> own) {
-    std::vector<TransportCard> cards = planned_transports();
-    for (std::size_t i = 0; i < built_in.size(); ++i) {
-        if (built_in[i].carries_data) continue;
-        cards[i].unusable = "this release of shunt carries no data over " + cards[i].name;
-    }
+    std::vector<TransportCard> cards;
+    cards.reserve(built_in.size() + own.size());
+    for (const BuiltIn& transport : built_in) cards.push_back({.name = transport.name});
     if (own.empty()) return cards;
 
     const Registry registry = Registry::with(own);

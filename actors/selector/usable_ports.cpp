@@ -8,6 +8,7 @@ namespace shunt::actors {
 
 using runtime::Cidr;
 using runtime::Port;
+using runtime::PsmContext;
 
 namespace {
 
@@ -32,6 +33,22 @@ std::optional<Obstacle> policy_obstacle(const RouteDraft& plan, std::size_t end,
                                : fmt::format("take it out of {}", rule->source.option)};
 }
 
+std::optional<Obstacle> context_obstacle(const Card& card, const Port& port) {
+    if (port.context == PsmContext::exhausted) {
+        return Obstacle{fmt::format("ran out of PSM contexts: it has {}", port.psm_contexts),
+                        "run fewer ranks on the host, or add an adapter"};
+    }
+    if (port.context == PsmContext::capped) {
+        return Obstacle{
+            fmt::format("ran out of PSM contexts: --max-contexts allows the job {} on a host",
+                        card.policy.max_contexts),
+            "raise it"};
+    }
+    if (port.context == PsmContext::failed)
+        return Obstacle{"cannot use PSM: " + port.context_error};
+    return std::nullopt;
+}
+
 std::optional<Obstacle> obstacle_of(const RouteDraft& plan, std::size_t end,
                                     const UsablePort& usable, const PortNeeds& needs) {
     const Port& port = *usable.port;
@@ -47,11 +64,7 @@ std::optional<Obstacle> obstacle_of(const RouteDraft& plan, std::size_t end,
         return Obstacle{fmt::format("has the address {}, which both hosts hold", address.ip.text()),
                         "give each host its own, if the port joins them"};
     }
-    if (needs.qualifier == "psm" && !port.has_psm_context) {
-        return Obstacle{fmt::format("ran out of PSM contexts: it has {}", port.psm_contexts),
-                        "run fewer ranks on the host, or add an adapter"};
-    }
-    return std::nullopt;
+    return needs.qualifier == "psm" ? context_obstacle(*plan.cards[end], port) : std::nullopt;
 }
 
 /// Whether an option asks for the transport by name.
@@ -126,11 +139,13 @@ Both<std::vector<UsablePort>> usable_ports(RouteDraft& plan, const PortNeeds& ne
     PortRejections rejections;
     for (std::size_t end = 0; end < 2; ++end) {
         const Card& card = *plan.cards[end];
-        const bool has_context = std::ranges::any_of(card.ports, &Port::has_psm_context);
+        const bool has_context =
+            std::ranges::count(card.ports, PsmContext::held, &Port::context) != 0;
         for (const Port& port : card.ports) {
             if (needs.has_device != nullptr && !needs.has_device(port)) continue;
             // A rank takes one context, so the host's other adapters are no loss to it.
-            if (needs.qualifier == "psm" && has_context && !port.has_psm_context) continue;
+            if (needs.qualifier == "psm" && has_context && port.context != PsmContext::held)
+                continue;
             UsablePort entry{&port, card.policy.addresses(port, needs.use)};
             if (entry.addresses.size() > max_addresses) entry.addresses.resize(max_addresses);
             if (auto obstacle = obstacle_of(plan, end, entry, needs)) {

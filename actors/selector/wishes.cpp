@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "actors/selector/ofi_ports.hpp"
 #include "actors/selector/plan.hpp"
 #include "actors/selector/words.hpp"
 
@@ -38,7 +39,8 @@ std::string why_unmet(const Card& card, const NetworkPattern& pattern) {
         if (port.host_only) continue;
         if (!port.addresses.empty()) consider({port.type, "tcp", "tcp"}, "tcp", &port);
         if (!port.verbs.empty()) consider({port.type, "verbs", "verbs"}, "verbs", &port);
-        if (port.psm_contexts > 0) consider({port.type, "psm", "ofi"}, "ofi", &port);
+        const std::string_view qualifier = ofi_qualifier(port, card.policy.ofi_provider);
+        if (!qualifier.empty()) consider({port.type, qualifier, "ofi"}, "ofi", &port);
     }
     return met ? "" : why;
 }
@@ -115,11 +117,23 @@ void add_verbs_settings(const Card& card, std::vector<std::string>& lines) {
     }
 }
 
+void add_provider(const Card& card, std::vector<std::string>& lines) {
+    const std::string& named = card.policy.ofi_provider;
+    const TransportCard* transport = find_transport(card, "ofi");
+    if (named.empty() || transport == nullptr) return;
+    const std::string why =
+        transport->unusable.empty() ? why_unmet(card, {.transport = "ofi"}) : transport->unusable;
+    if (!why.empty() &&
+        std::ranges::none_of(lines, [&](const auto& line) { return line.ends_with(why); }))
+        lines.push_back(fmt::format("--ofi-provider {} cannot be used: {}", named, why));
+}
+
 }  // namespace
 
 std::vector<std::string> unmet_wishes(const Card& card) {
     std::vector<std::string> lines;
     add_networks(card, lines);
+    add_provider(card, lines);
     add_ports(card, lines);
     add_verbs_settings(card, lines);
     return lines;

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "actors/transport/ofi_hubs.hpp"
+
 namespace shunt::actors {
 
 using runtime::Ip;
@@ -59,6 +61,7 @@ Listeners::Listeners(Station& station) : station_(station) {
                    .ports = station.platform.ports(),
                    .transports = live_transports(charter.transports),
                    .policy = charter.settings.policy};
+    check_ofi_provider(station.platform, draft_.card);
 
     station.secret =
         charter.key ? derive_secret("address", *charter.key) : station.random<Secret>();
@@ -164,6 +167,22 @@ void Listeners::listen_outside() {
 
 bool Listeners::refresh() {
     std::vector<runtime::Port> ports = station_.platform.ports();
+    for (const runtime::Port& old : draft_.card.ports) {
+        const auto port = std::ranges::find(ports, old.name, &runtime::Port::name);
+        if (port == ports.end()) continue;
+        port->context = old.context;
+        port->context_error = old.context_error;
+    }
+    return set_ports(std::move(ports));
+}
+
+bool Listeners::take_context(std::span<const std::string> wanted) {
+    std::vector<runtime::Port> ports = draft_.card.ports;
+    actors::take_context(station_, ports, wanted);
+    return set_ports(std::move(ports));
+}
+
+bool Listeners::set_ports(std::vector<runtime::Port> ports) {
     if (ports == draft_.card.ports) return false;
     draft_.card.ports = std::move(ports);
     list_addresses();

@@ -22,6 +22,8 @@ public:
     void listen_outside();
     /// Asks the platform for the ports again. Returns whether the profile has changed.
     bool refresh();
+    /// Asks for a PSM context on one of these ports. Returns whether the profile has changed.
+    bool take_context(std::span<const std::string> wanted);
 
     const std::shared_ptr<const Profile>& profile() const { return profile_; }
     void close_root() { entries_[root_entry] = {}; }
@@ -34,6 +36,7 @@ private:
     Entry listen_unix(const runtime::SocketAddress& address);
     void listen_as_told(const ListenAt& at, bool any_address);
     void listen_on_own_transports();
+    bool set_ports(std::vector<runtime::Port> ports);
     void list_addresses();
 
     Station& station_;

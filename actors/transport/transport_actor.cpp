@@ -42,6 +42,11 @@ public:
         if (listeners_.refresh()) station_.switchboard.send(ProfileChanged{listeners_.profile()});
     }
 
+    void on(TakeContext& request) override {
+        if (listeners_.take_context(request.ports))
+            station_.switchboard.send(ProfileChanged{listeners_.profile()});
+    }
+
     void on(Wake& /*wake*/) override { watch_all(); }
 
     void on(ListenOutside& request) override {

@@ -16,7 +16,6 @@ struct Question {
     std::optional<std::string> file{};
     std::optional<RankPair> pair{};
     bool json = false, everything = false;
-    sim::Transports transports = sim::Transports::planned;
 };
 
 RankPair parse_pair(const std::string& text) {
@@ -33,9 +32,9 @@ RankPair parse_pair(const std::string& text) {
 }
 
 int answer(const Question& question, const Options& options) {
-    const std::optional<Report> report =
-        question.file ? explain_file(*question.file, options, question.pair, question.transports)
-                      : explain_job(options, question.pair);
+    const std::optional<Report> report = question.file
+                                             ? explain_file(*question.file, options, question.pair)
+                                             : explain_job(options, question.pair);
     if (!report) return exit_success;
     for (const std::string& notice : report->notices) fmt::print(stderr, "shunt: {}\n", notice);
     fmt::print("{}", question.json ? as_json(*report) : as_text(*report, question.everything));
@@ -64,11 +63,7 @@ Command explain_command() {
                       {"--json", "", "Print JSON",
                        [question](const auto&) { question->json = true; }, 0},
                       {"--all", "", "Do not cut a long table to one screen",
-                       [question](const auto&) { question->everything = true; }, 0},
-                      {"--live-transports", "",
-                       "Plan a file with only the transports that carry data in this release",
-                       [question](const auto&) { question->transports = sim::Transports::live; },
-                       0}},
+                       [question](const auto&) { question->everything = true; }, 0}},
         .run = [question, options](const auto&) { return answer(*question, *options); }};
     add_option_flags(command, options);
     return command;

@@ -77,18 +77,20 @@ runtime::Blob signature(const sim::Host& host, const Subnets& subnets) {
             encoder.put(subnets.holding(std::exchange(address.ip, {})));
         }
         encoder.put(port);
+        encoder.put(entry.psm_taken);
         // The links between switches bear only on the rate of verbs.
         if (!port.verbs.empty()) encoder.put(entry.network);
     }
     return encoder.take();
 }
 
-std::vector<std::vector<int>> seats_of(const sim::Cluster& cluster, const sim::Host& host) {
+std::vector<std::vector<int>> seats_of(const sim::Cluster& cluster, const sim::Host& host,
+                                       const actors::Policy& policy) {
     std::map<runtime::Blob, std::size_t> index;
     std::vector<std::vector<int>> seats;
     for (int seat = 0; seat < host.ranks; ++seat) {
         const runtime::Blob view =
-            runtime::encode(sim::rank_ports(cluster, host.first_rank + seat));
+            runtime::encode(sim::rank_card(cluster, host.first_rank + seat, policy).ports);
         const auto [entry, is_new] = index.try_emplace(view, seats.size());
         if (is_new) seats.emplace_back();
         seats[entry->second].push_back(seat);
@@ -104,7 +106,7 @@ std::vector<HostKind> host_kinds(const sim::Cluster& cluster, const actors::Poli
     std::vector<HostKind> kinds;
     for (const sim::Host& host : cluster.hosts) {
         const auto [entry, is_new] = index.try_emplace(signature(host, subnets), kinds.size());
-        if (is_new) kinds.push_back({.seats = seats_of(cluster, host)});
+        if (is_new) kinds.push_back({.seats = seats_of(cluster, host, policy)});
         kinds[entry->second].hosts.push_back(host.first_rank);
     }
     return kinds;

@@ -33,7 +33,6 @@ Json rails_json(const std::vector<RailInfo>& rails, bool in_use) {
         if (rail.gbps > 0) json["gbps"] = rail.gbps;
         json["payload_gbps"] = rail.payload_gbps;
         if (in_use) json["share"] = rail.share;
-        if (is_planned_only(rail)) json["planned_only"] = true;
         list.push_back(std::move(json));
     }
     return list;

@@ -66,13 +66,12 @@ void for_each_sort_of_pair(const RankKind& a, const RankKind& b, auto visit) {
     if (hosts > 1) visit(a.rank(0, 0), b.rank(1, 0), hosts * (hosts - 1) / 2 * seats);
 }
 
-std::vector<std::string> unmet_wishes(const sim::Cluster& cluster, const actors::Policy& policy,
-                                      sim::Transports transports) {
+std::vector<std::string> unmet_wishes(const sim::Cluster& cluster, const actors::Policy& policy) {
     constexpr std::size_t most = 8;
     std::set<std::string> told;
     std::vector<std::string> lines;
     for (const sim::Host& host : cluster.hosts) {
-        const actors::Card card = sim::rank_card(cluster, host.first_rank, policy, transports);
+        const actors::Card card = sim::rank_card(cluster, host.first_rank, policy);
         for (const std::string& wish : actors::unmet_wishes(card)) {
             if (lines.size() == most) return lines;
             if (told.insert(wish).second)
@@ -108,27 +107,15 @@ Route planned_route(const sim::Cluster& cluster, const actors::Card& from, const
     return route;
 }
 
-void note_planned_rails(Report& report) {
-    const bool any = std::ranges::any_of(report.groups, [](const Group& group) {
-        return std::ranges::any_of(group.example.route.rails, is_planned_only) ||
-               std::ranges::any_of(group.example.route.standby, is_planned_only);
-    });
-    if (!any) return;
-    report.notes.emplace_back(
-        "The ofi rails are planned only: this release carries no data over them.");
-    report.notes.emplace_back("--live-transports shows the routes that a live job takes.");
-}
-
 }  // namespace
 
-std::vector<Group> plan_groups(const sim::Cluster& cluster, const actors::Policy& policy,
-                               sim::Transports transports) {
+std::vector<Group> plan_groups(const sim::Cluster& cluster, const actors::Policy& policy) {
     const std::vector<HostKind> hosts = host_kinds(cluster, policy);
     std::vector<RankKind> kinds = rank_kinds(hosts);
     std::map<Peer, actors::Card> cards;
     const auto card = [&](Peer rank) -> const actors::Card& {
         const auto [entry, is_new] = cards.try_emplace(rank);
-        if (is_new) entry->second = sim::rank_card(cluster, rank, policy, transports);
+        if (is_new) entry->second = sim::rank_card(cluster, rank, policy);
         return entry->second;
     };
 
@@ -156,7 +143,7 @@ std::vector<Group> plan_groups(const sim::Cluster& cluster, const actors::Policy
 }
 
 Report explain_file(const std::string& path, const Options& options,
-                    const std::optional<RankPair>& pair, sim::Transports transports) {
+                    const std::optional<RankPair>& pair) {
     const sim::Cluster cluster = sim::read_cluster(path);
     actors::Settings settings =
         actors::resolve_settings(options, cluster.options, process_variable);
@@ -169,17 +156,14 @@ Report explain_file(const std::string& path, const Options& options,
     if (pair || cluster.ranks() == 1) {
         const auto [from, to] = pair.value_or(RankPair(0, 0));
         check_pair({from, to}, cluster.ranks());
-        const auto card = [&](Peer rank) {
-            return sim::rank_card(cluster, rank, settings.policy, transports);
-        };
+        const auto card = [&](Peer rank) { return sim::rank_card(cluster, rank, settings.policy); };
         report.groups = group_routes({{from, to, planned_route(cluster, card(from), card(to))}});
     } else {
-        report.groups = plan_groups(cluster, settings.policy, transports);
+        report.groups = plan_groups(cluster, settings.policy);
     }
-    for (std::string& wish : unmet_wishes(cluster, settings.policy, transports)) {
+    for (std::string& wish : unmet_wishes(cluster, settings.policy)) {
         report.notices.push_back(std::move(wish));
     }
-    note_planned_rails(report);
     return report;
 }
 

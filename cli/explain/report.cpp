@@ -74,12 +74,6 @@ bool Report::works() const {
     return complete && std::ranges::all_of(groups, &PairRoute::works, &Group::example);
 }
 
-bool is_planned_only(const RailInfo& rail) {
-    return std::ranges::any_of(actors::live_transports({}), [&](const actors::TransportCard& card) {
-        return card.name == rail.transport && !card.unusable.empty();
-    });
-}
-
 std::vector<std::string> rank_runs(std::span<const Peer> ranks) {
     std::vector<std::string> runs;
     for (std::size_t first = 0, last = 0; first < ranks.size(); first = ++last) {

@@ -62,9 +62,6 @@ struct Report {
     bool works() const;
 };
 
-/// Whether the rail is of a transport that live endpoints carry no data over.
-bool is_planned_only(const RailInfo& rail);
-
 /// `0-3`, `8`: the runs in a list that is in order.
 std::vector<std::string> rank_runs(std::span<const Peer> ranks);
 

@@ -3,6 +3,7 @@
 #include "actors/selector/selector.hpp"
 #include "actors/selector/settings.hpp"
 #include "actors/selector/words.hpp"
+#include "actors/transport/ofi_hubs.hpp"
 #include "cli/info/host_facts.hpp"
 #include "cli/option_flags.hpp"
 #include "sim/cluster/writer.hpp"
@@ -19,10 +20,11 @@ int show_host(const Form& form, const Options& options) {
     if (form.json && form.toml) actors::refuse("--json contradicts --toml; give one of them");
     const actors::Settings settings = actors::resolve_settings(options, process_variable);
     const auto platform = runtime::linux_platform();
-    const actors::Card card{.host_name = platform->identity().host_name,
-                            .ports = platform->ports(),
-                            .transports = actors::live_transports({}),
-                            .policy = settings.policy};
+    actors::Card card{.host_name = platform->identity().host_name,
+                      .ports = platform->ports(),
+                      .transports = actors::live_transports({}),
+                      .policy = settings.policy};
+    actors::check_ofi_provider(*platform, card);
     for (const auto& lines : {settings.notices, actors::unmet_wishes(card)}) {
         for (const std::string& line : lines) fmt::print(stderr, "shunt: {}\n", line);
     }

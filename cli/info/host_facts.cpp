@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "actors/selector/ofi_ports.hpp"
 #include "actors/selector/selector.hpp"
 #include "actors/selector/words.hpp"
 #include "cli/explain/columns.hpp"
@@ -33,6 +34,18 @@ std::string reach_of_verbs(const actors::Card& card) {
     return names.empty() ? "" : "over " + actors::joined(names);
 }
 
+std::string reach_of_ofi(const actors::Card& card) {
+    std::vector<std::string> names;
+    for (const Port& port : card.ports) {
+        const std::string_view qualifier = actors::ofi_qualifier(port, card.policy.ofi_provider);
+        if (!qualifier.empty() && port.up && !port.host_only &&
+            card.policy.against(port, actors::use_ofi) == nullptr &&
+            card.policy.against({port.type, qualifier, "ofi"}) == nullptr)
+            names.push_back(port.name);
+    }
+    return names.empty() ? "" : "other hosts over " + actors::joined(names);
+}
+
 TransportFacts facts_of(const actors::Card& card, const actors::TransportCard& transport) {
     const std::string& name = transport.name;
     if (name == "self") return {name, true, "an endpoint to itself"};
@@ -48,14 +61,22 @@ TransportFacts facts_of(const actors::Card& card, const actors::TransportCard& t
     } else if (name == "verbs" && reach_of_verbs(card).empty()) {
         obstacles.emplace_back("every port with an RDMA adapter is down or ruled out");
     }
-    if (name == "ofi" && std::ranges::all_of(card.ports, std::logical_not(), &Port::psm_contexts)) {
-        obstacles.emplace_back("no port has a PSM adapter");
+    if (name == "ofi" && reach_of_ofi(card).empty()) {
+        const bool any = std::ranges::any_of(card.ports, [&](const Port& port) {
+            return !actors::ofi_qualifier(port, card.policy.ofi_provider).empty();
+        });
+        obstacles.emplace_back(
+            any ? "every port that it serves is down or ruled out"
+            : card.policy.ofi_provider.empty()
+                ? "no port has a PSM or usNIC adapter, and no --ofi-provider is named"
+                : "no port suits its provider");
     }
     if (!transport.unusable.empty()) obstacles.push_back(transport.unusable);
     if (!obstacles.empty()) return {name, false, actors::joined(obstacles, "; ")};
     return {name, true,
             name == "tcp"     ? reach_of_tcp(card)
             : name == "verbs" ? reach_of_verbs(card)
+            : name == "ofi"   ? reach_of_ofi(card)
                               : "this host only"};
 }
 
@@ -63,6 +84,7 @@ std::string device_of(const Port& port) {
     std::vector<std::string> parts;
     if (!port.verbs.empty()) parts.push_back(fmt::format("{}:{}", port.verbs, port.verbs_port));
     if (port.psm_contexts > 0) parts.push_back(fmt::format("{} PSM contexts", port.psm_contexts));
+    if (port.usnic) parts.emplace_back("usNIC");
     if (port.numa >= 0)
         parts.push_back(fmt::format("NUMA {}{}", port.numa, port.far ? " (far)" : ""));
     return parts.empty() ? "-" : actors::joined(parts);

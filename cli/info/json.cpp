@@ -18,6 +18,7 @@ Json port_json(const actors::Card& card, const runtime::Port& port) {
     if (port.bits_per_second != 0) json["gbps"] = static_cast<double>(port.bits_per_second) / 1e9;
     if (!port.verbs.empty()) json["verbs"] = port.verbs;
     if (port.psm_contexts > 0) json["psm_contexts"] = port.psm_contexts;
+    if (port.usnic) json["usnic"] = true;
     if (port.numa >= 0) json["numa"] = port.numa;
     return json;
 }

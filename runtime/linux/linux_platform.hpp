@@ -7,6 +7,7 @@
 namespace shunt::runtime {
 
 std::shared_ptr<Verbs> make_linux_verbs();
+std::shared_ptr<Ofi> make_linux_ofi();
 
 /// The seam on Linux. Each group of calls has its own source file.
 class LinuxPlatform : public Platform {
@@ -58,6 +59,7 @@ public:
     Opened open_port_monitor() override;
 
     Verbs& verbs() override { return *verbs_; }
+    Ofi& ofi() override { return *ofi_; }
 
 private:
     static std::error_code last_error() { return {errno, std::generic_category()}; }
@@ -72,6 +74,7 @@ private:
     timespec until(Time deadline);
 
     std::shared_ptr<Verbs> verbs_ = make_linux_verbs();
+    std::shared_ptr<Ofi> ofi_ = make_linux_ofi();
 };
 
 }  // namespace shunt::runtime

@@ -100,6 +100,12 @@ void describe_rdma_ports(std::vector<Link>& links) {
     std::ranges::sort(folders);
     const std::shared_ptr<Verbs> verbs = make_linux_verbs();
     for (const fs::path& folder : folders) {
+        // A usNIC device is listed here, but has no queue pairs for verbs.
+        if (folder.filename().string().starts_with("usnic_")) {
+            const std::string name = first_line(folder / "iface");
+            for (Link& link : links) link.port.usnic |= link.port.name == name;
+            continue;
+        }
         const Owned<ibv_context, &Verbs::close_device> context(
             verbs->open_device(folder.filename()), {verbs.get()});
         ibv_device_attr limits{};

@@ -53,6 +53,7 @@ struct Identity {
     int process_id = 0;
 };
 
+class Ofi;
 class Verbs;
 
 /// Something that lasts until its handle is destroyed.
@@ -160,6 +161,7 @@ public:
     // Devices
 
     virtual Verbs& verbs() = 0;
+    virtual Ofi& ofi() = 0;
 };
 
 /// The platform of this process.

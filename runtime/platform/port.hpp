@@ -7,6 +7,9 @@
 
 namespace shunt::runtime {
 
+/// Whether an endpoint holds one of a PSM adapter's contexts, or why not.
+enum class PsmContext : std::uint8_t { unasked, held, exhausted, capped, failed };
+
 /// A host's attachment to a network, as the platform reports it. Loopback is not a port.
 struct Port {
     std::string name{};
@@ -35,16 +38,19 @@ struct Port {
     bool xrc = false, iwarp = false;
     /// How many queue pairs the device has, or 0 when that is unknown.
     std::uint32_t max_queue_pairs = 0;
-    /// How many PSM contexts the adapter has, and whether the endpoint can have one of them.
+    /// How many PSM contexts the adapter has, and what came of asking for one.
     std::uint16_t psm_contexts = 0;
-    bool has_psm_context = false;
+    PsmContext context = PsmContext::unasked;
+    std::string context_error{};
+    bool usnic = false;
 
     bool operator==(const Port&) const = default;
     static auto fields(auto& self) {
         return std::tie(self.name, self.type, self.addresses, self.bits_per_second, self.mtu,
                         self.up, self.host_only, self.payload_bits_per_second, self.latency,
                         self.fabric, self.numa, self.far, self.verbs, self.verbs_port, self.xrc,
-                        self.iwarp, self.max_queue_pairs, self.psm_contexts, self.has_psm_context);
+                        self.iwarp, self.max_queue_pairs, self.psm_contexts, self.context,
+                        self.context_error, self.usnic);
     }
 };
 

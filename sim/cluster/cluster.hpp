@@ -41,6 +41,10 @@ struct HostPort {
     /// Nothing for a bridge inside the host.
     std::optional<std::size_t> network{};
     std::optional<int> gid_index{};
+    /// The PSM contexts that other jobs hold.
+    int psm_taken = 0;
+
+    int free_contexts() const { return port.psm_contexts - psm_taken; }
 };
 
 struct Host {

@@ -109,6 +109,13 @@ void read_devices(const Table& table, HostPort& entry) {
             value->fail("PSM runs on ib and opa; put the port on a network of such a type");
         }
     }
+    if (const auto value = table.find("psm_taken"))
+        entry.psm_taken = static_cast<int>(value->integer(0, port.psm_contexts));
+    if (const auto value = table.find("usnic")) {
+        port.usnic = value->boolean();
+        if (port.usnic && port.type != "eth")
+            value->fail("usNIC runs on eth; put the port on a network of that type");
+    }
     if (const auto value = table.find("numa")) {
         port.numa = static_cast<std::int16_t>(value->integer(-1, 1023));
     }
@@ -117,7 +124,7 @@ void read_devices(const Table& table, HostPort& entry) {
 HostPort read_port(const Value& value, const Cluster& cluster, const Host& host, int hosts) {
     const Table table(value, "a port",
                       {"name", "network", "speed", "address", "mtu", "verbs", "xrc", "iwarp",
-                       "gid_index", "max_qp", "psm_contexts", "numa", "up"});
+                       "gid_index", "max_qp", "psm_contexts", "psm_taken", "usnic", "numa", "up"});
     if (std::ssize(host.ports) == max_host_ports) {
         table.fail(fmt::format("the limit is {} ports a host; drop some", max_host_ports));
     }

@@ -43,6 +43,7 @@ std::string port_table(const Port& port) {
     if (port.xrc) keys.emplace_back("xrc = true");
     if (port.iwarp) keys.emplace_back("iwarp = true");
     if (port.psm_contexts > 0) keys.push_back(fmt::format("psm_contexts = {}", port.psm_contexts));
+    if (port.usnic) keys.emplace_back("usnic = true");
     if (port.numa >= 0) keys.push_back(fmt::format("numa = {}", port.numa));
     if (!port.up) keys.emplace_back("up = false");
     return "  { " + actors::joined(keys) + " },\n";

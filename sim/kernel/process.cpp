@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include "sim/psm/process_ofi.hpp"
 #include "sim/rdma/process_verbs.hpp"
 
 namespace shunt::sim {
@@ -38,7 +39,8 @@ Process::Process(Kernel& kernel, Peer rank)
       scheduler_(kernel.scheduler),
       rank_(rank),
       host_(kernel.cluster.host_of(rank)),
-      verbs_(std::make_unique<rdma::ProcessVerbs>(*this)) {}
+      verbs_(std::make_unique<rdma::ProcessVerbs>(*this)),
+      ofi_(std::make_unique<psm::ProcessOfi>(*this, kernel.psm)) {}
 
 Process::~Process() {
     killed_ = true;
@@ -70,6 +72,7 @@ void Process::kill() {
     if (std::exchange(killed_, true)) return;
     freeze();
     verbs_->holdings.vanish();
+    ofi_->vanish();
     for (std::shared_ptr<File>& open : files_) {
         if (open && open->is_socket()) std::exchange(open, std::make_shared<File>())->close();
     }
@@ -82,7 +85,7 @@ void Process::release() {
 
 std::string Process::leftovers() const {
     const auto open = std::ranges::count_if(files_, [](const auto& one) { return one != nullptr; });
-    const std::string objects = verbs_->holdings.leftovers();
+    const std::string objects = ofi_->leftovers() + verbs_->holdings.leftovers();
     if (open == 0 && mappings_.empty() && threads_.size() == 1 && objects.empty()) return {};
     return fmt::format("{}{}{} descriptors, {} mappings and {} threads", objects,
                        objects.empty() ? "" : ", ", open, mappings_.size(), threads_.size() - 1);
@@ -93,6 +96,8 @@ void Process::misuse(const std::string& what) {
 }
 
 runtime::Verbs& Process::verbs() { return *verbs_; }
+
+runtime::Ofi& Process::ofi() { return *ofi_; }
 
 Time Process::now() {
     spend(++running().idle_turns > spinning_turns ? spinning_clock_cost : clock_cost);

@@ -1,10 +1,14 @@
 #pragma once
 
 #include "sim/kernel/sockets.hpp"
+#include "sim/psm/adapters.hpp"
 #include "sim/rdma/devices.hpp"
 
 namespace shunt::sim {
 
+namespace psm {
+class ProcessOfi;
+}
 namespace rdma {
 class ProcessVerbs;
 }
@@ -30,6 +34,7 @@ struct Kernel {
     Fabric fabric;
     Sockets sockets{scheduler, fabric};
     rdma::Devices devices{scheduler, fabric, cluster};
+    psm::Adapters psm{scheduler, fabric};
     /// Every process's variables, apart from its rank.
     std::map<std::string, std::string> variables;
 
@@ -126,6 +131,7 @@ public:
     runtime::Opened open_port_monitor() override;
 
     runtime::Verbs& verbs() override;
+    runtime::Ofi& ofi() override;
 
 private:
     class Thread;
@@ -162,6 +168,7 @@ private:
     int freezes_ = 0;
     bool killed_ = false;
     std::unique_ptr<rdma::ProcessVerbs> verbs_;
+    std::unique_ptr<psm::ProcessOfi> ofi_;
 };
 
 }  // namespace shunt::sim

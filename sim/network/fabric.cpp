@@ -223,6 +223,9 @@ void Fabric::start_measuring() {
             adapter.arrivals[0] = series("tcp " + name);
             if (adapter.entry && !adapter.entry->port.verbs.empty())
                 adapter.arrivals[1] = series("verbs " + name);
+            if (adapter.entry &&
+                (adapter.entry->port.psm_contexts > 0 || adapter.entry->port.usnic))
+                adapter.arrivals[2] = series("ofi " + name);
         }
     }
 }

@@ -45,7 +45,7 @@ struct Path {
 };
 
 /// The transport whose packet it is.
-enum class Carrier : std::uint8_t { tcp, verbs };
+enum class Carrier : std::uint8_t { tcp, verbs, ofi };
 
 class Packet {
 public:
@@ -80,7 +80,7 @@ struct Adapter {
     std::unique_ptr<Timer> next_departure{};
     std::uint64_t sent_bytes = 0, received_bytes = 0, dropped_packets = 0;
     /// For each carrier.
-    std::array<Sampler*, 2> arrivals{};
+    std::array<Sampler*, 3> arrivals{};
 };
 
 /// Ports, switches and links. A switch whose buffer is full pauses the sending port.

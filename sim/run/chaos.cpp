@@ -123,6 +123,7 @@ std::optional<PortIndex> ChaosMaker::draw_port() {
         if (pair->route.path != nullptr)
             consider(*pair->route.path, pair->requester->unacknowledged_bytes());
     }
+    for (const auto& [name, context] : kernel_.psm.contexts()) context->for_each_peer(consider);
     for (std::size_t host = 0; most == 0 && host < kernel_.cluster.hosts.size(); ++host) {
         for (const Adapter& adapter : kernel_.fabric.adapters(host)) {
             if (adapter.entry->network && kernel_.cluster.hosts.size() > 1)

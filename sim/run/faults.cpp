@@ -91,6 +91,10 @@ void Faults::count_connections(Strike& strike) {
     for (const rdma::QueuePair* pair : kernel_.devices.pairs()) {
         if (pair->connected() && pair->meets(strike.fault)) ++strike.met;
     }
+    for (const auto& [name, context] : kernel_.psm.contexts()) {
+        if (strike.fault.port && &context->adapter == &kernel_.fabric.adapter(*strike.fault.port))
+            ++strike.met;
+    }
 }
 
 void Faults::heal(Strike& strike) {

@@ -116,6 +116,7 @@ void Recorder::describe_cluster() {
         Result::Host& row =
             result.hosts.emplace_back(Result::Host{host.name, host.first_rank, host.ranks});
         row.queue_pairs = kernel_.devices.peak_pairs(index);
+        row.psm_contexts = kernel_.psm.peak_contexts(index);
         for (const Adapter& adapter : kernel_.fabric.adapters(index++)) {
             const HostPort& entry = *adapter.entry;
             const auto busy = double(std::max(adapter.in.busy, adapter.out.busy).count());

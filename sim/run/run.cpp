@@ -67,7 +67,7 @@ void Run::connect_observers() {
         if (tamper) tamper(rank, bytes);
         if (!traffic_ && recorder_.started()) chaos_.step();
     };
-    kernel_.devices.on_post = [this] {
+    kernel_.psm.on_send = kernel_.devices.on_post = [this] {
         if (!traffic_ && recorder_.started()) chaos_.step();
     };
     if (traffic_) traffic_->on_receive = [this] { chaos_.step(); };

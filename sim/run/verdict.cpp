@@ -53,9 +53,7 @@ public:
     }
 
 private:
-    actors::Card card(Peer rank) const {
-        return rank_card(cluster_, rank, policy_, Transports::live);
-    }
+    actors::Card card(Peer rank) const { return rank_card(cluster_, rank, policy_); }
 
     const Cluster& cluster_;
     const actors::Policy& policy_;

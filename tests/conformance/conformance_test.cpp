@@ -41,6 +41,11 @@ struct Place {
     std::filesystem::path folder;
 };
 
+void await_mark(const std::filesystem::path& mark) {
+    while (!std::filesystem::exists(mark))
+        std::this_thread::sleep_for(std::chrono::milliseconds(1));
+}
+
 Verdict run_rank(const Case& one, const Variables& variables, const Options& options,
                  const std::function<std::filesystem::path(int)>& mark_of) try {
     const std::filesystem::path mark = mark_of(std::stoi(variables.at("SHUNT_RANK")));
@@ -49,10 +54,7 @@ Verdict run_rank(const Case& one, const Variables& variables, const Options& opt
     Endpoint self = detail::join_on(std::make_shared<RankPlatform>(variables), options);
     one.run(self);
     running.reset();
-    for (int rank = 0; !one.ranks_leave && rank < self.size(); ++rank) {
-        while (!std::filesystem::exists(mark_of(rank)))
-            std::this_thread::sleep_for(std::chrono::milliseconds(1));
-    }
+    for (int rank = 0; !one.ranks_leave && rank < self.size(); ++rank) await_mark(mark_of(rank));
     const Stats stats = self.stats();
     self.close().check();
     return {"", stats};
@@ -77,6 +79,10 @@ void run_job(const Case& one, int ranks, const Options& options, const std::stri
             [&, rank, variables] { verdicts[rank] = run_rank(one, variables, options, mark_of); });
     }
     threads.clear();
+    // The next job has the same root, so none of its ranks may meet this one's rank 0.
+    const std::filesystem::path closed = place.folder / (one.name + " closed");
+    if (place.host == 0) std::ofstream{closed};
+    await_mark(closed);
     for (int rank = 0; rank < ranks; ++rank) {
         CAPTURE(rank);
         CHECK_THAT(verdicts[rank].failure, Catch::Equals(""));
@@ -110,14 +116,22 @@ TEST_CASE("a program's own transport conforms") {
                            .transports = {std::make_shared<example::SocketFiles>(folder.path())}});
 }
 
-// Each of two hosts runs this, with its number in NODE, an empty folder that both see in FOLDER,
-// and SHUNT_ROOT and SHUNT_HANDSHAKE as for any job.
+std::string variable(const char* name) { return runtime::linux_platform()->variable(name).value(); }
+
+/// Each of two hosts runs a case across hosts, with its number in NODE, an empty folder that both
+/// see in FOLDER, and SHUNT_ROOT as for any job.
+Place one_of_two_hosts() {
+    return {std::stoi(variable("NODE")), 2, variable("SHUNT_ROOT"), variable("FOLDER")};
+}
+
 TEST_CASE("verbs conforms across hosts", "[.]") {
-    const auto variable = [](const char* name) {
-        return runtime::linux_platform()->variable(name).value();
-    };
     run_cases("verbs", {.enable = "verbs", .handshake = variable("SHUNT_HANDSHAKE")},
-              {std::stoi(variable("NODE")), 2, variable("SHUNT_ROOT"), variable("FOLDER")});
+              one_of_two_hosts());
+}
+
+TEST_CASE("ofi conforms across hosts", "[.]") {
+    run_cases("ofi", {.enable = "ofi", .ofi_provider = variable("SHUNT_OFI_PROVIDER")},
+              one_of_two_hosts());
 }
 
 }  // namespace

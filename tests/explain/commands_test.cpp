@@ -55,7 +55,7 @@ TEST_CASE("explain --pair --json has the documented keys") {
     CHECK(json["to"] == 2);
     CHECK(json["control"]["port"] == "eth0");
     const Json expected = Json::parse(R"({"transport": "verbs", "port": "ib0", "remote_port": "ib0",
-        "handshake": "rdmacm", "mtu": 2048, "gbps": 20, "share": 1.0, "planned_only": true})");
+        "handshake": "rdmacm", "mtu": 2048, "gbps": 20, "share": 1.0})");
     for (const auto& item : expected.items())
         CHECK(json["rails"].at(0).at(item.key()) == item.value());
     CHECK(json["standby"].at(0)["port"] == "ib0");
@@ -77,9 +77,9 @@ TEST_CASE("explain shows 4,096 ranks on one screen, and where each option came f
     INFO(done);
     CHECK(done.status == 0);
     CHECK(lines_of(done.out).size() <= 24);
-    CHECK_THAT(done.out,
-               Contains("30,720 pairs on one host") && Contains("8,355,840 pairs across hosts") &&
-                   Contains("20 Gb/s signalling, 16 payload") && Contains("planned only"));
+    CHECK_THAT(done.out, Contains("30,720 pairs on one host") &&
+                             Contains("8,355,840 pairs across hosts") &&
+                             Contains("20 Gb/s signalling, 16 payload"));
     CHECK_THAT(done.out, Contains("--handshake oob    from a flag") &&
                              Contains("--peer-timeout 5s  from the file") &&
                              Contains("SHUNT_RATE=auto    from a variable"));

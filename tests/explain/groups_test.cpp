@@ -52,9 +52,8 @@ TEST_CASE("planning by kinds of rank counts the same routes as planning every pa
                 every.push_back({from, to, route(cluster, from, to, line)});
             }
         }
-        REQUIRE(
-            census(cli::plan_groups(cluster, settings(line).policy, sim::Transports::planned)) ==
-            census(cli::group_routes(every)));
+        REQUIRE(census(cli::plan_groups(cluster, settings(line).policy)) ==
+                census(cli::group_routes(every)));
     }
 }
 
@@ -65,7 +64,7 @@ TEST_CASE("4,096 hosts that each have a subnet of their own are one group") {
                 "'\nport = { name = 'e', network = 'lan', address = 'fd00:" + std::to_string(host) +
                 "::1/64' }\n";
     }
-    const auto groups = cli::plan_groups(sim::parse_cluster(text), {}, sim::Transports::planned);
+    const auto groups = cli::plan_groups(sim::parse_cluster(text), {});
     REQUIRE(groups.size() == 1);
     CHECK(groups[0].pairs == 4096 * 4095 / 2);
     CHECK(ways(groups[0].example.route.rails) == "tcp e");

@@ -55,7 +55,7 @@ inline actors::Card card(Peer rank, std::vector<runtime::Port> ports,
             .job_size = 2,
             .host_id = "host" + std::to_string(rank),
             .ports = std::move(ports),
-            .transports = actors::planned_transports(),
+            .transports = actors::live_transports({}),
             .policy = settings(line).policy};
 }
 

@@ -52,6 +52,8 @@ TEST_CASE("each option works as a flag, as a variable and as a field") {
         CHECK(found.policy.rate_cap == 10'000'000'000);
         CHECK(std::pair<int, int>(found.first_tcp_port, found.last_tcp_port) ==
               std::pair(7000, 7003));
+        CHECK(found.policy.ofi_provider == "psm2");
+        CHECK(found.policy.max_contexts == 8);
         CHECK(found.peer_timeout == 1500ms);
         CHECK(found.join_timeout == 2min);
         CHECK(found.log_level == runtime::LogLevel::debug);
@@ -63,6 +65,8 @@ TEST_CASE("each option works as a flag, as a variable and as a field") {
                          .control_interface = "10.0.0.0/8",
                          .handshake = "CM,oob",
                          .rate = "10 Gb/s",
+                         .ofi_provider = " PSM2",
+                         .max_contexts = "8 ",
                          .ports = "7000 - 7003",
                          .peer_timeout = 1500ms,
                          .join_timeout = 2min,
@@ -73,7 +77,7 @@ TEST_CASE("each option works as a flag, as a variable and as a field") {
         settings("--enable ib --enable=eth --disable ib:tcp --interface ib0,eth0 "
                  "--exclude-interface docker* --control-interface 10.0.0.0/8 --handshake cm,oob "
                  "--rate 10G --ports 7000-7003 --peer-timeout 1.5s --join-timeout 2min "
-                 "--log debug --mca btl_tcp_if_exclude eth1"));
+                 "--ofi-provider psm2 --max-contexts 8 --log debug --mca btl_tcp_if_exclude eth1"));
     const auto passed = actors::child_variables(fields, {}, variables({}));
     const Environment set(passed.begin(), passed.end());
     CHECK(set.at("SHUNT_PEER_TIMEOUT") == "1500ms");
@@ -122,6 +126,11 @@ TEST_CASE("a wrong option gets its cause and remedy") {
          {"--handshake rdmcam", "did you mean 'rdmacm'?"},
          {"--interface 10.0.0.0/33", "is no subnet"},
          {"--rate fast", "or say auto or off"},
+         {"--ofi-provider Shunt", "shunt's own provider"},
+         {"--ofi-provider shunt;ofi_rxm", "shunt's own provider"},
+         {"--ofi-provider psm,tcp", "name one provider"},
+         {"--max-contexts -1", "a whole number from 0"},
+         {"--max-contexts 99999999999", "a whole number from 0"},
          {"--ports 9-8", "lower port first"},
          {"--ports 1-65536", "from 1 to 65535"},
          {"--peer-timeout 0", "above zero"},

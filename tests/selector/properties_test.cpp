@@ -62,7 +62,7 @@ public:
             p.verbs = below(2) == 0 ? "dev" : "";
             p.xrc = below(2) == 0;
             p.psm_contexts = p.type == "ib" ? static_cast<std::uint16_t>(below(2)) : 0;
-            p.has_psm_context = p.psm_contexts > 0 && below(3) != 0;
+            if (p.psm_contexts > 0) p.context = static_cast<runtime::PsmContext>(below(5));
         }
         return made;
     }

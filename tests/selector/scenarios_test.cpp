@@ -37,8 +37,17 @@ TEST_CASE("each row of two-networks.toml takes the networks that it states") {
 
 TEST_CASE("by default verbs carries the data, and TCP over ib0 and then eth0 stands by") {
     const Route found = route(scenario("two-networks"), 0, 2);
-    CHECK(found.rails == std::vector<RailInfo>{{"verbs", "ib0", "ib0", "172.20.1.1", "172.20.1.2",
-                                                "rdmacm", 2048, 20, 16, 1}});
+    CHECK(found.rails == std::vector<RailInfo>{{"verbs",
+                                                "ib0",
+                                                "ib0",
+                                                "172.20.1.1",
+                                                "172.20.1.2",
+                                                "rdmacm",
+                                                2048,
+                                                20,
+                                                16,
+                                                1,
+                                                {"cm", "oob"}}});
     CHECK(ways(found.standby) == "tcp ib0, tcp eth0");
     CHECK(reasons(found) == "shm: rank 2 is on another host than rank 0");
 }
@@ -117,6 +126,9 @@ TEST_CASE("a pair uses PSM when both ranks hold a context") {
     CHECK(over_psm() == 256);
     CHECK(ways(route(cluster, 16, 32).rails) == "tcp ib0");
     CHECK_THAT(reasons(route(cluster, 16, 32)), Contains("ib0 of rank 16 ran out of PSM contexts"));
+    CHECK(ways(route(cluster, 7, 32, "--max-contexts 8").rails) == "ofi ib0");
+    CHECK_THAT(reasons(route(cluster, 8, 32, "--max-contexts 8")), Contains("allows the job 8"));
+    CHECK(ways(route(cluster, 31, 63, "--ofi-provider tcp").rails) == "ofi ib0");
     CHECK(ways(route(cluster, 0, 31, "--mca btl sm --mca mtl psm").rails) == "shm");
     CHECK(ways(route(cluster, 0, 32, "--mca btl sm --mca mtl psm").rails) == "ofi ib0");
     CHECK(ways(route(cluster, 0, 32, "--mca mtl ^ofi").rails) == "ofi ib0");

@@ -1,5 +1,5 @@
 #include "tests/conformance/cases.hpp"
-#include "tests/sim/fixture.hpp"
+#include "tests/ofi/fixture.hpp"
 
 namespace shunt::sim {
 namespace {
@@ -30,6 +30,7 @@ TEST_CASE("every simulated transport conforms") {
             if (one.also_alone) run(cluster_text(1, 1), "self");
             run(cluster_text(1, 1, one.ranks), "shm");
             run(cluster_text(one.ranks, 2), "tcp");
+            run(ofi_text(one.ranks, 1), "ofi", {.enable = "psm"});
             for (const char* handshake : {"rdmacm", "cm", "oob", "xoob"})
                 run(infiniband_text(one.ranks, 2), "verbs",
                     {.enable = "verbs", .handshake = handshake});

@@ -26,6 +26,10 @@ struct Options {
     std::optional<std::string> handshake{};
     /// `auto`, `off`, or a cap such as `10Gb/s`.
     std::optional<std::string> rate{};
+    /// The libfabric provider for `ofi`, such as `psm2` or `tcp`. By default that of the adapter.
+    std::optional<std::string> ofi_provider{};
+    /// The most PSM contexts that the job takes on one host.
+    std::optional<std::string> max_contexts{};
     /// The range for the listener, `A-B`.
     std::optional<std::string> ports{};
     /// How long a peer may be unreachable on every rail. 30 s by default.

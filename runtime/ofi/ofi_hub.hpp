@@ -1,0 +1,66 @@
+#pragma once
+
+#include "runtime/ofi/parcels.hpp"
+#include "runtime/ofi/tags.hpp"
+#include "runtime/rails/hub.hpp"
+
+namespace shunt::runtime {
+
+class OfiRail;
+
+/// What an endpoint's ofi rails on one port share: a libfabric endpoint, which on PSM is a hardware
+/// context, and buffers. The control plane opens it and then reads only its constants; every other
+/// call into the provider is the engine's.
+class OfiHub final : public Hub {
+public:
+    /// Throws `Error`.
+    OfiHub(Platform& platform, fi_info& offer);
+
+    const std::string& provider() const { return endpoint_.provider; }
+    const Blob& name() const { return endpoint_.name(); }
+    std::size_t largest_packet() const { return large_.bytes; }
+
+    // For the engine.
+
+    bool arm() override;
+    int fd() const override { return endpoint_.fd(); }
+
+    // For its rails.
+
+    OfiEndpoint& endpoint() { return endpoint_; }
+    void enter(OfiRail& rail, std::uint64_t token);
+    /// `large_in_flight` of the rail's packets may never be reported.
+    void leave(std::uint64_t token, std::uint32_t large_in_flight);
+    /// Null if there is none to be had, or the rail has its share of large ones.
+    Parcel* take(std::size_t size, std::uint32_t large_in_flight);
+    /// Takes back what `take` gave, while its rail lives.
+    void give_back(Parcel& parcel);
+    /// The provider has work that a sleeping engine must come back for.
+    void on_send() {
+        active_ = true;
+        if (std::exchange(armed_, false)) wake_at(Time{});
+    }
+    /// When to try again what the provider has no room for, or to poll it if it has no descriptor.
+    /// The longer the quiet, the later.
+    Time next_look(Time now);
+    using Hub::deliver;
+
+private:
+    std::size_t poll_device() override;
+    void on_due(Time now) override;
+    void take_error();
+    void on_ended(Parcel& parcel, const std::string* error);
+    void on_received(ConstBytes packet, PacketTag tag);
+    void refill();
+
+    ParcelPool small_{packet_bytes}, large_;
+    OfiEndpoint endpoint_;
+    PostedParcels small_receives_{small_, 0}, large_receives_{large_, PacketTag::large_bit};
+    /// By token.
+    std::map<std::uint64_t, OfiRail*> rails_;
+    std::uint32_t large_sends_ = 0;
+    bool armed_ = false, active_ = true;
+    Time quiet_since_{};
+};
+
+}  // namespace shunt::runtime
