@@ -7,9 +7,9 @@ namespace shunt::runtime {
 std::error_code Hubs::add(std::shared_ptr<Hub> hub, int poller) {
     auto entry = std::ranges::find(entries_, hub, &Entry::hub);
     if (entry == entries_.end()) {
-        Entry added{hub, poller, 2 * entries_.size() + 1};
+        Entry added{std::move(hub), poller, 2 * entries_.size() + 1};
         if (const std::error_code error = watch(added)) return error;
-        for (const auto& [start, size] : memory_) hub->remember({start, size});
+        for (const auto& [start, size] : memory_) added.hub->remember({start, size});
         entry = entries_.insert(entry, std::move(added));
     }
     heat(*entry);

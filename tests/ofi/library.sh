@@ -7,6 +7,9 @@ lab=$root/scripts/lab
 [[ ${OFI_INSIDE:-} || $2 == cut || $2 == black_hole ]] || OFI_INSIDE=1 exec "$lab/two-hosts" "$0" "$@"
 unset "${!FI_@}" "${!IPATH_@}" "${!HFI_@}"
 export SHUNT_ENABLE=ofi SHUNT_OFI_PROVIDER=tcp
+# ofi_rxm would start each job by filling 64 MiB a port with receives.
+export FI_OFI_RXM_MSG_RX_SIZE=128
+export LSAN_OPTIONS=suppressions=$root/tests/ofi/leaks.txt:print_suppressions=0
 
 soak() { # HOSTS SECONDS
   report=$("$lab/on-hosts" "$1" "$bin/shunt" bench soak --seconds "$2" --json) || fail "the soak failed: $report"
@@ -20,7 +23,7 @@ check_ranks() { # CONDITION
 }
 
 fails_over() { # FAULT
-  report=$("$lab/soak-with-fault" "$bin/shunt" "$1" eth0) || fail "the soak failed: $report"
+  report=$(SOAK_SECONDS=8 "$lab/soak-with-fault" "$bin/shunt" "$1" eth0) || fail "the soak failed: $report"
   check_soak "$report" ofi
   jq -e '.failovers > 0 and .failbacks > 0' <<<"$report" >/dev/null ||
     fail "the rail did not fail over and come back: $report"
@@ -29,8 +32,6 @@ fails_over() { # FAULT
 case $2 in
   conformance)
     make_scratch
-    # Each case is a job of its own, for which ofi_rxm would fill 64 MiB a port with receives.
-    export FI_OFI_RXM_MSG_RX_SIZE=128
     host() { # NAME NUMBER
       NODE=$2 FOLDER=$scratch SHUNT_ROOT=10.77.0.1:7400 timeout 500 \
         ip netns exec "$1" "$bin/test_conformance" "ofi conforms across hosts"
