@@ -11,7 +11,7 @@ std::optional<std::uint32_t> ShmPool::lend(const Consumed& ring, std::uint32_t s
     Loan* free = nullptr;
     for (Loan& loan : loans_) {
         if (loan.ring == &ring) {
-            if (loan.outstanding(seen)) {
+            if (loan.until - seen - 1 < frames - seen - 1) {  // After `seen`, and before `frames`.
                 ++held;
             } else {
                 loan = {};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/platform/descriptor.hpp"
+#include "runtime/rails/shm_ring.hpp"
 
 namespace shunt::runtime {
 
@@ -43,8 +44,10 @@ private:
         std::uint32_t until = 0;
         bool retired = false;
 
+        /// Counts wrap, and a loan may go unexamined for billions of small frames. One that is
+        /// outstanding is never more than a ring ahead.
         bool outstanding(std::uint32_t consumed) const {
-            return static_cast<std::int32_t>(consumed - until) < 0;
+            return until - consumed - 1 < ShmRing::slot_count;
         }
     };
 

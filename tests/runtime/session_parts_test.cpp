@@ -52,6 +52,7 @@ struct Collector final : FrameSink {
         return Bytes(partial).subspan(offset);
     }
     void on_landed(const Header& /*fragment*/) override { frames.push_back(partial); }
+    void on_change() override {}
 
     std::vector<Blob> frames;
     Blob partial;
