@@ -31,3 +31,7 @@ if(SHUNT_SANITIZE)
                       -fno-omit-frame-pointer -g1)
   add_link_options(-fsanitize=${SHUNT_SANITIZE})
 endif()
+if(SHUNT_SANITIZE MATCHES thread AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  # TSan does not model fences. Ours only order a store before a load, and publish no data.
+  add_compile_options(-Wno-tsan)
+endif()

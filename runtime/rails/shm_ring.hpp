@@ -12,6 +12,15 @@ namespace shunt::runtime {
 /// its payload. A longer payload is in `data` or in the sender's pool. Stamps share no bytes with
 /// payloads, so old contents can never look like a new frame. The peer can write to all of this:
 /// whatever is read from it is copied first and checked after.
+///
+/// Nothing here rests on the store order of x86:
+/// - A frame, with its bytes in `data` or the pool, is written before a release of `stamp`, and
+/// read
+///   after an acquire of it. A relaxed look at `stamp` only decides whether to look properly.
+/// - Those bytes are read before a release of `consumed`, and reused after an acquire of it.
+/// - A sleeper sets its flag and then reads the count; the other side sets the count and then reads
+///   the flag. Each has a sequentially consistent fence, or such a store and load, in between, so
+///   at least one sees the other.
 struct ShmRing {
     static constexpr std::uint32_t slot_count = 256;
     static constexpr std::size_t inline_bytes = 24;

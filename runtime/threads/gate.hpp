@@ -9,6 +9,12 @@ namespace shunt::runtime {
 /// Each side announces itself and then looks for the other. That needs a fence between the two
 /// steps on both sides, and the keeper pays for both with `fence_threads`. The program's way in
 /// and out is two plain stores and a load.
+///
+/// That fence only excludes. The engine's state changes hands by release and acquire, which holds
+/// on any processor and is what TSan follows: from `leave` to the keeper's `start_watching`, and
+/// from `let_go` to the program's load in `enter` or `take_back`. `unpark` needs no new fence:
+/// since the one in `borrow` the program cannot have read `watching`, so the two meet in an
+/// exchange.
 class Gate {
 public:
     explicit Gate(Platform& platform)
