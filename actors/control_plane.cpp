@@ -4,6 +4,7 @@
 #include "actors/job/join_launcher.hpp"
 #include "actors/job/switchboard.hpp"
 #include "actors/selector/selector_actor.hpp"
+#include "actors/status/status_desk.hpp"
 #include "actors/transport/listeners.hpp"
 
 namespace shunt::actors {
@@ -48,8 +49,10 @@ void ControlPlane::run() {
         station.system = &system;
         const Reactor::Watch signal(reactor, bridge_.control_signal.get(),
                                     [&] { on_signal(station); });
+        StatusDesk desk(station);
         start_actors(station);
-        for (Time due = system.run(); !station.stopped; due = system.run()) reactor.wait(due);
+        for (Time due = system.run(); !station.stopped; due = system.run())
+            reactor.wait(std::min(due, desk.attend(!has_started_)));
     } catch (const Error& error) {
         started(nullptr, error);
     } catch (const std::exception& error) {

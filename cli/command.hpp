@@ -46,6 +46,7 @@ Command mpirun_command();
 Command bench_command();
 Command info_command();
 Command explain_command();
+Command status_command();
 Command sim_command();
 
 }  // namespace shunt::cli

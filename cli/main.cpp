@@ -65,7 +65,8 @@ Words program_words(const CLI::App& parser, int argc, char** argv) {
 
 int dispatch(int argc, char** argv) {
     const std::vector<Command> commands{run_command(),  mpirun_command(),  bench_command(),
-                                        info_command(), explain_command(), sim_command()};
+                                        info_command(), explain_command(), status_command(),
+                                        sim_command()};
     CLI::App app{"Starts, measures and explains jobs that exchange messages through shunt.",
                  "shunt"};
     app.set_version_flag("--version", "shunt " SHUNT_VERSION);

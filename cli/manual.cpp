@@ -47,6 +47,7 @@ Any text, the same for all ranks. Whoever knows it can join.
 .EX
 shunt run \-n 4 ./program
 shunt run \-n 2 shunt bench latency 8
+shunt status 4242
 shunt mpirun \-\- \-n 4 ./mpi\-program
 .EE
 .SH SEE ALSO

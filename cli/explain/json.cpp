@@ -1,6 +1,5 @@
-#include <nlohmann/json.hpp>
-
 #include "cli/explain/report.hpp"
+#include "cli/explain/route_json.hpp"
 
 namespace shunt::cli {
 
@@ -39,20 +38,9 @@ Json rails_json(const std::vector<RailInfo>& rails, bool in_use) {
 }
 
 Json pair_json(const PairRoute& pair) {
-    Json rejected = Json::array();
-    for (const Rejection& rejection : pair.route.rejected) {
-        Json json = path_json({rejection.transport, rejection.port, rejection.remote_port});
-        put_text(json, "handshake", rejection.handshake);
-        json["reason"] = rejection.reason;
-        put_text(json, "remedy", rejection.remedy);
-        rejected.push_back(std::move(json));
-    }
-    return {{"from", pair.from},
-            {"to", pair.to},
-            {"control", path_json(pair.route.control)},
-            {"rails", rails_json(pair.route.rails, true)},
-            {"standby", rails_json(pair.route.standby, false)},
-            {"rejected", std::move(rejected)}};
+    Json json = {{"from", pair.from}, {"to", pair.to}};
+    json.update(route_json(pair.route));
+    return json;
 }
 
 Json groups_json(const Report& report) {
@@ -70,6 +58,21 @@ Json groups_json(const Report& report) {
 }
 
 }  // namespace
+
+Json route_json(const Route& route) {
+    Json rejected = Json::array();
+    for (const Rejection& rejection : route.rejected) {
+        Json json = path_json({rejection.transport, rejection.port, rejection.remote_port});
+        put_text(json, "handshake", rejection.handshake);
+        json["reason"] = rejection.reason;
+        put_text(json, "remedy", rejection.remedy);
+        rejected.push_back(std::move(json));
+    }
+    return {{"control", path_json(route.control)},
+            {"rails", rails_json(route.rails, true)},
+            {"standby", rails_json(route.standby, false)},
+            {"rejected", std::move(rejected)}};
+}
 
 std::string as_json(const Report& report) {
     Json json = report.one_pair ? pair_json(report.groups.front().example) : groups_json(report);

@@ -22,6 +22,7 @@ public:
     };
 
     struct Plan {
+        std::string_view name{};
         Peer rank = 0;
         std::vector<Step> steps{};
         Bytes buffer{};
@@ -44,6 +45,7 @@ public:
     void cancel(Errc reason);
 
     std::uint64_t number() const { return number_; }
+    std::string_view name() const { return plan_.name; }
 
 private:
     void note_failure(const Failure& failure, Peer culprit);

@@ -6,7 +6,7 @@
 namespace shunt::runtime {
 
 Collective::Plan Collective::barrier(Peer rank, int size) {
-    Plan plan{.rank = rank};
+    Plan plan{.name = "barrier", .rank = rank};
     for (int distance = 1; distance < size; distance *= 2) {
         plan.steps.push_back(
             {.to = (rank + distance) % size, .from = (rank - distance + size) % size});
@@ -15,7 +15,7 @@ Collective::Plan Collective::barrier(Peer rank, int size) {
 }
 
 Collective::Plan Collective::broadcast(Peer rank, int size, Peer root, Bytes buffer) {
-    Plan plan{.rank = rank, .buffer = buffer};
+    Plan plan{.name = "broadcast", .rank = rank, .buffer = buffer};
     const int place = (rank - root + size) % size;
     const int span =
         place == 0 ? static_cast<int>(std::bit_ceil(static_cast<unsigned>(size))) : place & -place;
@@ -27,7 +27,7 @@ Collective::Plan Collective::broadcast(Peer rank, int size, Peer root, Bytes buf
 }
 
 Collective::Plan Collective::allreduce(Peer rank, int size, Bytes buffer, Reducer reducer) {
-    Plan plan{.rank = rank, .buffer = buffer, .reducer = std::move(reducer)};
+    Plan plan{.name = "allreduce", .rank = rank, .buffer = buffer, .reducer = std::move(reducer)};
     // The first ranks pair up, and the odd one of each pair stands for both, leaving a power of
     // two.
     const int players = static_cast<int>(std::bit_floor(static_cast<unsigned>(size)));

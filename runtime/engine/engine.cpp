@@ -76,6 +76,7 @@ void Engine::obey(Command& command) {
                    [&](Pace& pace) { add_session(pace.peer).pace(pace); },
                    [&](Detach& detach) { add_session(detach.peer).detach(detach); },
                    [&](TestRails& test) { add_session(test.peer).listen_for_life(); },
+                   [&](Inspect& asked) { inspect(*asked.inspection); },
                    [&](EndPeer& end) {
                        end_session(add_session(end.peer), {end.code, end.cause}, end.final_ack,
                                    end.unmissed);

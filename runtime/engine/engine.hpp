@@ -115,6 +115,8 @@ public:
     Operations& operations() { return work_.operations; }
     Journal& journal() { return work_.journal; }
     Stats stats();
+    /// The keeper tells when the program left, and `never` when it hands the engine back.
+    void set_unattended(Time since) { unattended_since_ = since; }
 
 private:
     Session* usable_session(Peer peer) const {
@@ -149,6 +151,7 @@ private:
     bool do_chores();
     void tick(Time now);
     void obey(Command& command);
+    void inspect(Inspection& inspection);
 
     Session& add_session(Peer peer);
     void end_session(Session& session, const Failure& failure,
@@ -177,6 +180,7 @@ private:
     std::uint64_t forgotten_undelivered_ = 0;
     std::uint64_t collectives_started_ = 0;
     std::map<std::uint64_t, Collective> collectives_;
+    Time unattended_since_ = never;
 };
 
 }  // namespace shunt::runtime

@@ -72,7 +72,14 @@ struct TestRails {
     Peer peer;
 };
 
-using Command = std::variant<Attach, Arrange, Pace, Detach, TestRails, EndPeer, AddPeer>;
+struct Inspection;
+
+/// `shunt status` is asking.
+struct Inspect {
+    std::shared_ptr<Inspection> inspection;
+};
+
+using Command = std::variant<Attach, Arrange, Pace, Detach, TestRails, EndPeer, AddPeer, Inspect>;
 
 /// A request names a peer for the first time.
 struct WantPeer {

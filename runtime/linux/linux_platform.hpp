@@ -50,6 +50,8 @@ public:
     IoResult write(int socket, std::span<const ConstBytes> pieces,
                    std::span<const int> passed) override;
     std::optional<WireHealth> health(int socket) override;
+    Opened listen_for_owner(std::string_view prefix) override;
+    bool is_owner(int socket) override;
 
     Opened open_memory(std::size_t bytes) override;
     std::byte* map(int memory, std::size_t bytes, bool writable, std::error_code& error) override;

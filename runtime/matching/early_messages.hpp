@@ -51,6 +51,14 @@ public:
     void claim(EarlyMessage& message);
     void erase(EarlyMessage& message);
 
+    template <class Visit>
+    void for_each(Visit visit) const {
+        for (const Queue* queue : {&waiting_, &claimed_}) {
+            for (const Link* link = queue->head; link != nullptr; link = link->next)
+                visit(static_cast<const EarlyMessage&>(*link));
+        }
+    }
+
     std::size_t bytes() const { return bytes_; }
     std::size_t peak_bytes() const { return peak_bytes_; }
 

@@ -142,6 +142,11 @@ public:
                            std::span<const int> passed) = 0;
     /// Nothing for a descriptor that is not a TCP socket.
     virtual std::optional<WireHealth> health(int socket) = 0;
+    /// Listens at a new Unix name with this prefix, for tools. Returns -1 and no error on a
+    /// platform that has none.
+    virtual Opened listen_for_owner(std::string_view /*prefix*/) { return {}; }
+    /// Whether the user who dialled this Unix socket is the one whom the process runs as.
+    virtual bool is_owner(int /*socket*/) { return false; }
 
     // Shared memory
 

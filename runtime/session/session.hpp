@@ -8,6 +8,8 @@
 
 namespace shunt::runtime {
 
+struct Snapshot;
+
 /// Everything between this endpoint and one peer, above the rails. Each job has its own source
 /// file: envelopes out and in, matching, transfers out and in, lanes, and the end.
 ///
@@ -79,6 +81,8 @@ public:
     /// With the shares that the lanes achieve.
     Route route() const;
     void count_bytes(Stats& stats) const;
+    bool has_rail() const { return primary_ != nullptr; }
+    void list_in(Snapshot& snapshot) const;
 
 private:
     friend Lane;

@@ -46,27 +46,28 @@ void Keeper::run() {
             if (!draining_) continue;
         }
         if (gate_.borrow()) {
-            serve();
+            serve(due - watch_interval);
         } else if (engine_.chores_done() == polls) {
             gate_.ask_for_poll();  // The program keeps calling in, but never polls.
         }
     }
 }
 
-void Keeper::serve() {
+void Keeper::serve(Time program_left) {
     const std::array fds{gate_.keeper_signal(), engine_.fd()};
     do {
         platform_.clear(fds[0]);
         // The sleeper's arming stands as long as the keeper does nothing.
         const bool idle = sleepers_.in_wait && !draining_;
-        if (!idle && !work()) return gate_.give_back();
+        if (!idle && !work(program_left)) return gate_.give_back();
         const Time deadline = idle ? never : engine_.next_deadline();
         gate_.park();
         nap(std::span(fds).first(idle ? 1 : 2), deadline);
     } while (!stopping_ && gate_.unpark());
 }
 
-bool Keeper::work() {
+bool Keeper::work(Time program_left) {
+    engine_.set_unattended(program_left);
     if (draining_ && !std::exchange(asked_for_acknowledgements_, true))
         engine_.request_acknowledgements();
     bool moved = false, wanted = false;
@@ -79,6 +80,7 @@ bool Keeper::work() {
         platform_.signal(std::exchange(sleepers_.event_loop_signal, -1));
     }
     if (draining_ && engine_.all_acknowledged()) drained_.open();
+    engine_.set_unattended(never);
     return !wanted;
 }
 

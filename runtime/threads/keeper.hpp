@@ -28,9 +28,9 @@ public:
 
 private:
     void run();
-    void serve();
+    void serve(Time program_left);
     /// Works until the engine is armed. Returns false if the program wants it back first.
-    bool work();
+    bool work(Time program_left);
     void nap(std::span<const int> fds, Time deadline);
 
     Platform& platform_;
