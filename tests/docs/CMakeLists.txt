@@ -1,0 +1,3 @@
+shunt_add_test(docs ${CMAKE_CURRENT_SOURCE_DIR}/blocks.sh ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+set_tests_properties(docs PROPERTIES RESOURCE_LOCK install)
+shunt_add_test(docs_names ${CMAKE_CURRENT_SOURCE_DIR}/names.sh ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
