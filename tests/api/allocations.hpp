@@ -1,4 +1,4 @@
-// Counts each thread's allocations, except under ASan. One source file of a program includes it.
+// Counts each thread's allocations, except under a sanitizer. One file of a program includes it.
 #pragma once
 
 #include <cstddef>
@@ -8,7 +8,7 @@ namespace {
 thread_local long allocations = 0;
 }
 
-#ifndef __SANITIZE_ADDRESS__
+#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
 extern "C" {
 void* __libc_malloc(std::size_t size);
 void* __libc_memalign(std::size_t alignment, std::size_t size);

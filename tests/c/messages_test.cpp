@@ -200,8 +200,8 @@ TEST_CASE_METHOD(Connected, "an exception from a callback becomes a code") {
 }
 
 TEST_CASE_METHOD(Connected, "a small message allocates nothing, however its request ends") {
-#ifdef __SANITIZE_ADDRESS__
-    WARN("skipped: ASan replaces malloc");
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+    WARN("skipped: the sanitizer owns malloc");
 #else
     REQUIRE(allocations > 0);
     int failures = 0, called = 0;
