@@ -166,6 +166,7 @@ private:
         outcome_.same_host = attempts_.size() == 1 && attempts_.front().way.to.is_unix();
         if (reason.empty())
             reason =
+                "it is a client that does not listen, and it has not dialled again; or "
                 "the two ends have no addresses of one kind on ports that are up and that "
                 "--interface, --exclude-interface and --control-interface allow";
         end(!some_absent ? Result::unanswered : all_absent ? Result::gone : Result::absent, reason);
