@@ -34,7 +34,7 @@ first() { awk -v page="blocks/$1:" -v kind="$2" 'index($1, page) == 1 && $2 == k
 # What the pages take for granted.
 cp "$(first README.md cpp)" app.cpp
 cp "$(first cluster-files.md toml)" cluster.toml
-compile exchange
+compile exchange && touch stop
 cmake --install build --prefix "$PWD/DIR" >/dev/null
 libraries=$(dirname "$(find "$PWD/DIR" -name libshunt.so)")
 export PKG_CONFIG_PATH=$libraries/pkgconfig CMAKE_PREFIX_PATH=$PWD/DIR LD_LIBRARY_PATH=$libraries
