@@ -99,19 +99,13 @@ struct Holdings {
     long heap_bytes = 0, descriptors = 0, threads = 0, mappings = 0;
 };
 
-/// Once the server has had time to see the last client go.
-Holdings measure(long cycles, const Holdings* expected) {
+Holdings measure(long cycles) {
+    // An actor that has ended keeps some memory until its last timer is due, within 5 s.
+    std::this_thread::sleep_for(6s);
     const auto entries = [](const char* folder) {
         return std::distance(std::filesystem::directory_iterator(folder), {});
     };
-    Holdings now;
-    for (int tries = 0; tries < 60; ++tries) {
-        std::this_thread::sleep_for(500ms);
-        now = {0, entries("/proc/self/fd"), entries("/proc/self/task"), 0};
-        if (expected == nullptr ||
-            (now.descriptors <= expected->descriptors && now.threads <= expected->threads))
-            break;
-    }
+    Holdings now{0, entries("/proc/self/fd"), entries("/proc/self/task"), 0};
     std::ifstream maps("/proc/self/maps");
     for (std::string line; std::getline(maps, line);)
         now.mappings += line.find("/memfd:") != std::string::npos ? 1 : 0;
@@ -124,11 +118,12 @@ Holdings measure(long cycles, const Holdings* expected) {
 
 void run_cycles(long count) {
     // By then the server remembers as many former peers as it ever will.
-    constexpr long warm_up = 300, parts = 5;
+    constexpr long warm_up = 300;
     // A peer's number is never reused, and costs a pointer and a byte in tables that double.
-    constexpr long bytes_per_peer = 20, noise_bytes = 16 << 10, spare_replay_bytes = 9 << 20;
-    require(count >= warm_up + parts,
-            "give at least " + std::to_string(warm_up + parts) + " cycles");
+    constexpr long bytes_per_peer = 20;
+    // The server keeps a spare replay block of 256 KiB for each client that it has had at once.
+    constexpr long spare_block_bytes = 800 << 10;
+    require(count > warm_up, "give more than " + std::to_string(warm_up) + " cycles");
 
     shunt::Endpoint server = shunt::open();
     const shunt::Address address = server.address();
@@ -148,22 +143,13 @@ void run_cycles(long count) {
         }
     };
     cycle_until(warm_up);
-    const Holdings first = measure(cycle, nullptr);
-    Holdings last = first;
-    long growing_parts = 0;
-    for (long part = 1; part <= parts; ++part) {
-        cycle_until(warm_up + (count - warm_up) * part / parts);
-        const long before = std::exchange(last, measure(cycle, &first)).heap_bytes;
-        if (last.heap_bytes - before > noise_bytes + bytes_per_peer * count / parts)
-            ++growing_parts;
-        require(last.descriptors <= first.descriptors, "descriptors grew");
-        require(last.threads <= first.threads, "threads grew");
-        require(last.mappings <= first.mappings, "shared mappings grew");
-    }
-    // The store of spare replay blocks grows in rare steps, up to its limit. A leak grows
-    // throughout.
-    require(growing_parts < parts - 1 &&
-                last.heap_bytes - first.heap_bytes < spare_replay_bytes + bytes_per_peer * count,
+    const Holdings first = measure(cycle);
+    cycle_until(count);
+    const Holdings last = measure(cycle);
+    require(last.descriptors <= first.descriptors, "descriptors grew");
+    require(last.threads <= first.threads, "threads grew");
+    require(last.mappings <= first.mappings, "shared mappings grew");
+    require(last.heap_bytes - first.heap_bytes <= spare_block_bytes + bytes_per_peer * count,
             "the heap grew");
     std::printf("%ld cycles, %lu echoes, none lost\n", count, echoes);
 }
