@@ -89,6 +89,8 @@ std::vector<Way> control_ways(const Profile& local, const Contact& contact, cons
         (!contact.ips.empty() && std::ranges::all_of(contact.ips, [&](const Ip& ip) {
             return holder(local.card, ip) != nullptr;
         }));
+    // One that has spoken through a port is not missing just because it is not on this host.
+    speculative.trusted &= suspect.empty();
     ways.insert(ways.begin(), speculative);
     return ways;
 }
