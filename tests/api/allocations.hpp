@@ -5,7 +5,7 @@
 
 // NOLINTBEGIN(misc-definitions-in-headers)
 namespace {
-thread_local long allocations = 0;
+[[maybe_unused]] thread_local long allocations = 0;
 }
 
 #if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
