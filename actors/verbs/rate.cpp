@@ -11,7 +11,8 @@ namespace {
 
 struct Code {
     double gbps;
-    ibv_rate code;
+    /// An `ibv_rate`. A path record may hold a number that is none.
+    std::uint8_t code;
     std::uint64_t bits_per_second() const { return static_cast<std::uint64_t>(gbps * 1e9); }
 };
 
@@ -40,7 +41,7 @@ Rate agree_on_rate(const RateOffer& mine, const RateOffer& theirs, std::uint8_t 
         negotiate ? lower(mine.signalling, theirs.signalling) : mine.signalling;
     const std::uint64_t link_payload =
         negotiate ? lower(mine.payload, theirs.payload) : mine.payload;
-    const auto* path = std::ranges::find(codes, static_cast<ibv_rate>(path_code), &Code::code);
+    const auto* path = std::ranges::find(codes, path_code, &Code::code);
     // Ethernet's path record knows nothing of the path.
     const bool path_known = negotiate && infiniband && path != codes.end();
 
