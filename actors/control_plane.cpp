@@ -34,10 +34,19 @@ void ControlPlane::stop() {
 }
 
 void ControlPlane::run() {
+    runtime::Reserve reserve(platform_);
+    const auto report = [&](const std::error_code& code, const char* what) {
+        reserve.spend();
+        try {
+            reserve.insist([&] { started(nullptr, Error(code, what)); });
+        } catch (const std::bad_alloc&) {
+            if (!has_started_) started(nullptr, no_memory_);
+        }
+    };
     try {
         Reactor reactor(platform_);
-        Station station{platform_, log_, bridge_, directory_, charter_, reactor};
-        System system(platform_);
+        Station station{platform_, log_, bridge_, directory_, charter_, reactor, reserve};
+        System system(platform_, reserve);
         // The station's addresses are CAF handles, and must go before the system does.
         const std::unique_ptr<Station, void (*)(Station*)> unplug(&station, [](Station* ending) {
             ending->transport = {};
@@ -51,13 +60,23 @@ void ControlPlane::run() {
                                     [&] { on_signal(station); });
         StatusDesk desk(station);
         start_actors(station);
-        for (Time due = system.run(); !station.stopped; due = system.run())
-            reactor.wait(std::min(due, desk.attend(!has_started_)));
+        while (!station.stopped) {
+            reserve.insist([&] {
+                const Time due = system.run();
+                reserve.refill();
+                if (!station.stopped) reactor.wait(std::min(due, desk.attend(!has_started_)));
+            });
+        }
     } catch (const Error& error) {
-        started(nullptr, error);
+        report(error.code(), error.what());
+    } catch (const std::bad_alloc&) {
+        report(Errc::limit_reached, runtime::out_of_memory);
     } catch (const std::exception& error) {
-        started(nullptr, Error(Errc::system, error.what()));
+        report(Errc::system, error.what());
     }
+    if (stopping_) return;
+    bridge_.control_lost = true;
+    platform_.signal(bridge_.engine_signal.get());
 }
 
 void ControlPlane::start_actors(Station& station) {
@@ -76,6 +95,9 @@ void ControlPlane::start_actors(Station& station) {
     station.selector = spawn_selector_actor(station);
     station.switchboard = spawn_switchboard(station, profile);
     station.transport = spawn_transport_actor(station, std::move(listeners), std::move(monitor));
+    // An actor's start takes memory, and a lack of it should fail the opening.
+    station.system->run();
+    if (station.stopped) throw Error(no_memory_);
     if (charter_.launcher) return started(assemble_job(station, profile->contact), std::nullopt);
     if (!charter_.root) return started(nullptr, std::nullopt);
 
@@ -105,13 +127,14 @@ void ControlPlane::on_signal(Station& station) {
     // report. Reading them in the opposite order misses none that came earlier.
     const bool stopping = stopping_;
     std::vector<runtime::Report> reports;
-    while (const auto report = bridge_.reports.take()) reports.push_back(std::move(*report));
+    while (const auto report = bridge_.reports.take())
+        station.reserve.insist([&] { reports.push_back(std::move(*report)); });
     std::vector<Errand> errands;
     {
         const std::lock_guard guard(lock_);
         errands.swap(errands_);
     }
-    for (const Errand& errand : errands) errand(station);
+    for (const Errand& errand : errands) station.reserve.insist([&] { errand(station); });
     for (runtime::Report& report : reports) station.switchboard.send(Reported{std::move(report)});
     if (stopping) station.switchboard.send(Stop{});
 }
@@ -141,7 +164,9 @@ Invitation ControlPlane::invitation() {
             reply->given.open();
         }});
     });
-    reply->given.wait();
+    while (!reply->given.wait(platform_.now() + std::chrono::seconds(1))) {
+        if (bridge_.control_lost) throw Error(Errc::system, "the control thread has stopped");
+    }
     if (const auto* error = std::get_if<Error>(&reply->answer)) throw Error(*error);
     return std::get<Invitation>(reply->answer);
 }

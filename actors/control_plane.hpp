@@ -45,6 +45,8 @@ private:
     runtime::Latch started_;
     bool has_started_ = false;
     std::optional<Error> start_error_;
+    /// Copying it needs no memory.
+    const Error no_memory_{Errc::limit_reached, runtime::out_of_memory};
     std::shared_ptr<const Roster> roster_;
     Locator locator_ = 0;
 

@@ -58,6 +58,7 @@ struct Station {
     Directory& directory;
     const Charter& charter;
     Reactor& reactor;
+    runtime::Reserve& reserve;
     System* system = nullptr;
 
     Locator locator = 0;
@@ -91,9 +92,10 @@ struct Station {
 
     std::string name(Peer peer) const { return runtime::peer_name(peer, charter.job_size); }
 
-    /// For an actor that has nobody to take over its work.
-    System::Monitor log_failure(const char* actor) const {
-        return [&log = log, actor](const std::string& what) {
+    /// For an actor that has nobody to take over its work, so that the control thread must end.
+    System::Monitor stop_on_failure(const char* actor) {
+        return [this, actor](const std::string& what) {
+            stopped = true;
             log.write(runtime::LogLevel::error,
                       std::string("the ") + actor + " has stopped: " + what);
         };

@@ -16,6 +16,12 @@ runtime::Session& session_of(runtime::Engine& engine, Peer peer) {
     return *session;
 }
 
+Peer connect_to(detail::Core& core, const Address& address, actors::ControlPlane::Dial dial) try {
+    return core.control()->connect(*actors::Invitation::unpack(address.packed()), dial);
+} catch (const std::bad_alloc&) {
+    Driver::Inside(core.driver)->reserve().refuse();
+}
+
 }  // namespace
 
 Endpoint::~Endpoint() {
@@ -45,12 +51,11 @@ bool Endpoint::prepare_wait() { return core_->driver.prepare_wait(); }
 Address Endpoint::address() { return Address(core_->control()->invitation().pack()); }
 
 Peer Endpoint::connect(const Address& address) {
-    return core_->control()->connect(*actors::Invitation::unpack(address.packed()));
+    return connect_to(*core_, address, actors::ControlPlane::Dial::now);
 }
 
 Peer Endpoint::add_peer(const Address& address) {
-    return core_->control()->connect(*actors::Invitation::unpack(address.packed()),
-                                     actors::ControlPlane::Dial::on_first_use);
+    return connect_to(*core_, address, actors::ControlPlane::Dial::on_first_use);
 }
 
 void Endpoint::disconnect(Peer peer) {

@@ -16,13 +16,21 @@ namespace {
 // `equip` gives the operation whatever buffer is more than a span.
 
 template <class Equip>
+void equip_or_throw(runtime::Engine& engine, Operation& operation, Equip& equip) try {
+    equip(operation);
+} catch (const std::bad_alloc&) {
+    engine.operations().release(operation);
+    engine.reserve().refuse();
+}
+
+template <class Equip>
 Request start_send(detail::Core& core, Destination to, Tag tag, ConstBytes payload,
                    const SendOptions& options, Equip equip) {
     const Driver::Inside inside(core.driver);
     Operation& operation = core.engine.prepare(
         options.synchronous ? Action::send_synchronously : Action::send, tag, options.channel,
         {const_cast<std::byte*>(payload.data()), payload.size()});
-    equip(operation);
+    equip_or_throw(core.engine, operation, equip);
     core.engine.start_send(operation, to, options.data, options.timeout);
     return Request(&operation);
 }
@@ -36,7 +44,7 @@ Request start_receive(detail::Core& core, Source from, Tag tag, Bytes buffer,
                       const RecvOptions& options, Equip equip) {
     const Driver::Inside inside(core.driver);
     Operation& operation = core.engine.prepare(action_of(options), tag, options.channel, buffer);
-    equip(operation);
+    equip_or_throw(core.engine, operation, equip);
     core.engine.start_receive(operation, from, options.ignore, options.timeout);
     return Request(&operation);
 }
@@ -46,7 +54,7 @@ Request start_claimed(detail::Core& core, Claim claim, Bytes buffer, const RecvO
                       Equip equip) {
     const Driver::Inside inside(core.driver);
     Operation& operation = inside->prepare(action_of(options), 0, 0, buffer);
-    equip(operation);
+    equip_or_throw(core.engine, operation, equip);
     inside->start_claimed(operation, claim, options.timeout);
     return Request(&operation);
 }

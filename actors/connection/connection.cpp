@@ -29,8 +29,10 @@ Ref<ConnectionProtocol> spawn_connection(Station& station, const Acquaintance& a
     return station.system->spawn<ConnectionProtocol>(
         std::make_unique<Connection>(station, acquaintance, std::move(local)),
         [&station, peer = acquaintance.peer](const std::string& what) {
-            report_end(station, {peer, Errc::peer_lost,
-                                 "the connection to " + station.name(peer) + " failed: " + what});
+            report_end(
+                station,
+                {peer, what == runtime::out_of_memory ? Errc::limit_reached : Errc::peer_lost,
+                 "the connection to " + station.name(peer) + " failed: " + what});
             station.switchboard.send(ConnectionEnded{peer, false});
         });
 }

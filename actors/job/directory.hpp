@@ -1,10 +1,12 @@
 #pragma once
 
+#include <limits>
 #include <map>
 #include <mutex>
 
 #include "actors/job/contact.hpp"
 #include "runtime/platform/lock.hpp"
+#include "shunt/error.hpp"
 
 namespace shunt::actors {
 
@@ -15,11 +17,22 @@ public:
     Directory(runtime::Platform& platform, std::atomic<Peer>& peer_count)
         : lock_(platform), peer_count_(peer_count) {}
 
+    /// At one time. Numbers are never reused, so there is also a limit for an endpoint's life.
+    static constexpr std::size_t limit = 1 << 18;
+
+    /// Throws `Error` for a new peer past a limit.
     Peer number(Locator locator) {
         const std::lock_guard guard(lock_);
-        const auto [entry, fresh] = peers_.try_emplace(locator, 0);
-        if (fresh) locators_[entry->second = peer_count_++] = locator;
-        return entry->second;
+        if (const auto known = peers_.find(locator); known != peers_.end()) return known->second;
+        if (peers_.size() >= limit || peer_count_ == std::numeric_limits<Peer>::max()) {
+            throw Error(Errc::limit_reached,
+                        "an endpoint has at most " + std::to_string(limit) +
+                            " peers outside its job at once, and 2147483647 in its life; "
+                            "disconnect() some, or open another endpoint");
+        }
+        locators_[peer_count_] = locator;
+        peers_[locator] = peer_count_;
+        return peer_count_++;
     }
 
     /// From now on, that endpoint counts as a new peer.

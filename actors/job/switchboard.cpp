@@ -20,8 +20,10 @@ public:
         if (charter_.launcher) finder_.emplace(station);
     }
 
+    bool can_repeat() const override { return true; }
+
     void on(Assembled& assembled) override {
-        roster_ = std::move(assembled.roster);
+        roster_ = assembled.roster;
         host_ranks_ = count_host_ranks();
         set_profile(profile_);
         for (Knock& knock : std::exchange(early_knocks_, {})) on(knock);
@@ -70,7 +72,7 @@ public:
             postponed_.push_back(connect);
         } else {
             station_.invitations[locator] = connect.invitation.secret;
-            if (known == outsiders_.end())
+            if (!lines_.contains(connect.peer))
                 open_line({connect.peer, connect.invitation.contact, connect.invitation.secret, 1,
                            0, true});
         }
@@ -107,11 +109,16 @@ public:
         }
         if (known) return admit(knock, line->second);
         if (stopping_ || who.purpose != Purpose::control) return refuse(knock, "it is closing");
-        admit(knock, knock.holds_job_key
-                         ? open_line({who.rank, who.contact, *charter_.job_secret,
-                                      charter_.job_size, 0, false})
-                         : open_line({station_.directory.number(who.contact.locator), who.contact,
-                                      station_.secret, who.job_size, 0, false}));
+        if (knock.holds_job_key) {
+            return admit(knock, open_line({who.rank, who.contact, *charter_.job_secret,
+                                           charter_.job_size, 0, false}));
+        }
+        try {
+            admit(knock, open_line({station_.directory.number(who.contact.locator), who.contact,
+                                    station_.secret, who.job_size, 0, false}));
+        } catch (const Error& error) {
+            refuse(knock, error.what());
+        }
     }
 
     void on(ControlChanged& changed) override {
@@ -121,7 +128,10 @@ public:
     }
 
     void on(ConnectionEnded& ended) override {
-        Line line = std::move(lines_.extract(ended.peer).mapped());
+        const auto entry = lines_.extract(ended.peer);
+        station_.stopped = stopping_ && lines_.empty();
+        if (!entry) return;
+        Line& line = entry.mapped();
         if (is_rank(ended.peer)) {
             // Ranks that left before we ever met are searched through in growing steps.
             if (line.peer_connection == 0)
@@ -135,7 +145,7 @@ public:
             station_.directory.take_invitation(ended.peer);
         }
         for (Connect& connect : std::exchange(postponed_, {})) {
-            if (!stopping_) on(connect);
+            if (!stopping_) station_.reserve.insist([&] { on(connect); });
         }
         for (Knock& knock : line.waiting) on(knock);
         station_.stopped = stopping_ && lines_.empty();
@@ -200,8 +210,9 @@ private:
         if (!is_rank(acquaintance.peer))
             outsiders_[acquaintance.contact.locator] = acquaintance.peer;
         Line& line =
-            lines_[acquaintance.peer] = {spawn_connection(station_, acquaintance, profile_),
-                                         acquaintance.contact.locator, acquaintance.connection};
+            lines_[acquaintance.peer] = {{}, acquaintance.contact.locator, acquaintance.connection};
+        station_.reserve.insist(
+            [&] { line.actor = spawn_connection(station_, acquaintance, profile_); });
         if (auto held = sought_.extract(acquaintance.peer)) {
             for (Reported& reported : held.mapped()) on(reported);
         }
@@ -314,10 +325,7 @@ Ref<SwitchboardProtocol> spawn_switchboard(Station& station,
                                            std::shared_ptr<const Profile> profile) {
     return station.system->spawn<SwitchboardProtocol>(
         std::make_unique<Switchboard>(station, std::move(profile)),
-        [&station](const std::string& what) {
-            station.log_failure("switchboard")(what);
-            station.stopped = true;
-        });
+        station.stop_on_failure("switchboard"));
 }
 
 }  // namespace shunt::actors

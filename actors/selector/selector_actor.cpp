@@ -17,6 +17,8 @@ Card at_its_best(Card card, const std::string& host) {
 
 class SelectorActor final : public Actor<SelectorProtocol> {
 public:
+    bool can_repeat() const override { return true; }
+
     void on(SelectRoute& request) override {
         const Card& local = request.local->card;
         const Card& remote = request.remote->card;
@@ -43,7 +45,7 @@ public:
 
 Ref<SelectorProtocol> spawn_selector_actor(Station& station) {
     return station.system->spawn<SelectorProtocol>(std::make_unique<SelectorActor>(),
-                                                   station.log_failure("selector"));
+                                                   station.stop_on_failure("selector"));
 }
 
 }  // namespace shunt::actors

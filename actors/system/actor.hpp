@@ -49,6 +49,10 @@ public:
     /// Runs first, once `self` is set.
     virtual void start() {}
 
+    /// Whether a message that lack of memory has cut short can be handled again. Otherwise that
+    /// ends the actor.
+    virtual bool can_repeat() const { return false; }
+
     Ref<P> self;
     /// Set this to end the actor after the current message.
     bool finished = false;

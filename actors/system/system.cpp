@@ -32,10 +32,18 @@ namespace {
 /// Runs actors on the calling thread, in the order that the platform chooses.
 class Scheduler final : public caf::scheduler::abstract_coordinator, private caf::execution_unit {
 public:
-    Scheduler(caf::actor_system& actor_system, runtime::Platform& platform)
-        : abstract_coordinator(actor_system), execution_unit(&actor_system), platform_(platform) {}
+    Scheduler(caf::actor_system& actor_system, runtime::Platform& platform,
+              runtime::Reserve& its_reserve)
+        : abstract_coordinator(actor_system),
+          execution_unit(&actor_system),
+          reserve(its_reserve),
+          platform_(platform) {}
 
-    void enqueue(caf::resumable* job) override { jobs_.push_back(job); }
+    runtime::Reserve& reserve;
+
+    void enqueue(caf::resumable* job) override {
+        reserve.insist([&] { jobs_.push_back(job); });
+    }
     void exec_later(caf::resumable* job) override { enqueue(job); }
     caf::actor_clock& clock() noexcept override { return clock_; }
     bool detaches_utility_actors() const override { return false; }
@@ -65,7 +73,7 @@ private:
             caf::resumable* job = jobs_.front();
             jobs_.pop_front();
             if (job->resume(this, messages_per_turn) == caf::resumable::resume_later) {
-                jobs_.push_back(job);
+                enqueue(job);
             } else {
                 intrusive_ptr_release(job);
             }
@@ -85,10 +93,10 @@ Scheduler& scheduler_of(caf::actor_system& system) {
 }
 
 struct Config : caf::actor_system_config {
-    explicit Config(runtime::Platform& platform) {
+    Config(runtime::Platform& platform, runtime::Reserve& reserve) {
         module_factories.emplace_back(
-            [&platform](caf::actor_system& system) -> caf::actor_system::module* {
-                return new Scheduler(system, platform);
+            [&platform, &reserve](caf::actor_system& system) -> caf::actor_system::module* {
+                return new Scheduler(system, platform, reserve);
             });
     }
 };
@@ -110,7 +118,13 @@ public:
     };
 
     Host(caf::actor_config& config, Parts* parts)
-        : Handle::base(config), parts_(std::move(*parts)) {}
+        : Handle::base(config), parts_(std::move(*parts)) {
+        // Only CAF's own allocations can throw outside `act`.
+        this->set_exception_handler([this](std::exception_ptr& /*exception*/) {
+            if (!parts_.actor->finished) end(runtime::out_of_memory);
+            return caf::error();
+        });
+    }
 
     typename Handle::behavior_type make_behavior() override {
         act([&] { parts_.actor->start(); });
@@ -126,13 +140,22 @@ public:
     }
 
 private:
+    runtime::Reserve& reserve() { return scheduler_of(this->home_system()).reserve; }
+
+    void end(const char* why) {
+        parts_.actor->finished = true;
+        reserve().insist([&] { parts_.monitor(why); });
+    }
+
     void act(const std::function<void()>& step) {
         if (parts_.actor->finished) return;
         try {
-            step();
+            parts_.actor->can_repeat() ? reserve().insist(step) : step();
+        } catch (const std::bad_alloc&) {
+            reserve().spend();
+            end(runtime::out_of_memory);
         } catch (const std::exception& error) {
-            parts_.monitor(error.what());
-            parts_.actor->finished = true;
+            end(error.what());
         }
         if (parts_.actor->finished) this->quit();
     }
@@ -143,14 +166,16 @@ private:
 }  // namespace
 
 struct System::Caf {
-    explicit Caf(runtime::Platform& platform) : config(platform), system(config) {}
+    Caf(runtime::Platform& platform, runtime::Reserve& reserve)
+        : config(platform, reserve), system(config) {}
 
     Config config;
     std::map<caf::actor_id, caf::actor_addr> living;
     caf::actor_system system;
 };
 
-System::System(runtime::Platform& platform) : caf_(std::make_unique<Caf>(platform)) {}
+System::System(runtime::Platform& platform, runtime::Reserve& reserve)
+    : caf_(std::make_unique<Caf>(platform, reserve)) {}
 
 System::~System() {
     while (!caf_->living.empty()) {
@@ -166,9 +191,11 @@ template <class P>
 Ref<P> System::spawn(std::unique_ptr<Actor<P>> actor, Monitor monitor) {
     Actor<P>& state = *actor;
     typename Host<P>::Parts parts{std::move(actor), std::move(monitor), &caf_->living};
-    const auto handle =
-        std::make_shared<typename Host<P>::Handle>(caf_->system.spawn<Host<P>>(&parts));
-    caf_->living.emplace((*handle)->id(), handle->address());
+    const auto handle = std::make_shared<typename Host<P>::Handle>();
+    *handle = caf_->system.spawn<Host<P>>(&parts);
+    scheduler_of(caf_->system).reserve.insist([&] {
+        caf_->living.emplace((*handle)->id(), handle->address());
+    });
     state.self = Ref<P>(handle);
     return state.self;
 }
@@ -176,17 +203,21 @@ Ref<P> System::spawn(std::unique_ptr<Actor<P>> actor, Monitor monitor) {
 template <class P>
 void deliver(const Ref<P>& to, typename P::Message message, Duration delay) {
     const auto& handle = *static_cast<const typename Host<P>::Handle*>(to.handle());
-    caf::message content = std::visit(
-        []<class Message>(Message& held) {
-            return caf::make_message(Letter<Message>{std::move(held)});
+    Scheduler& scheduler = scheduler_of(handle->home_system());
+    // A message that was sent must arrive, since its sender may have moved its only copy into it.
+    const caf::message content = std::visit(
+        [&]<class Message>(Message& held) {
+            Letter<Message> letter{std::move(held)};
+            return scheduler.reserve.insist([&] { return caf::make_message(std::move(letter)); });
         },
         message);
-    if (delay > Duration::zero()) {
-        scheduler_of(handle->home_system())
-            .send_later(delay, caf::actor_cast<caf::strong_actor_ptr>(handle), std::move(content));
-    } else {
-        handle->enqueue(nullptr, caf::make_message_id(), std::move(content), nullptr);
-    }
+    scheduler.reserve.insist([&] {
+        if (delay > Duration::zero()) {
+            scheduler.send_later(delay, caf::actor_cast<caf::strong_actor_ptr>(handle), content);
+        } else {
+            handle->enqueue(nullptr, caf::make_message_id(), content, nullptr);
+        }
+    });
 }
 
 template <class P>

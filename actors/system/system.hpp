@@ -4,7 +4,7 @@
 #include <string>
 
 #include "actors/system/actor.hpp"
-#include "runtime/platform/platform.hpp"
+#include "runtime/platform/reserve.hpp"
 
 namespace shunt::actors {
 
@@ -15,7 +15,7 @@ public:
     /// Told when an actor ends because it threw.
     using Monitor = std::function<void(const std::string& what)>;
 
-    explicit System(runtime::Platform& platform);
+    System(runtime::Platform& platform, runtime::Reserve& reserve);
     ~System();
 
     template <class P>

@@ -20,6 +20,7 @@ public:
     TransportActor(Station& station, Listeners listeners, runtime::Descriptor monitor)
         : station_(station), listeners_(std::move(listeners)), monitor_(std::move(monitor)) {}
 
+    bool can_repeat() const override { return true; }
     void start() override { watch_all(); }
 
     void on(Ready& ready) override {
@@ -29,6 +30,8 @@ public:
         }
         try {
             accept(listeners_.entries()[ready.token]);
+        } catch (const std::bad_alloc&) {
+            throw;
         } catch (const std::exception& error) {
             if (!std::exchange(warned_, true))
                 station_.log.write(runtime::LogLevel::warning, error.what());
@@ -84,7 +87,13 @@ private:
 
     void accept(const Listeners::Entry& entry) {
         for (int i = 0; i < accepts_per_turn && entry.listener; ++i) {
-            std::unique_ptr<Stream> stream = entry.listener->accept();
+            std::unique_ptr<Stream> stream;
+            try {
+                stream = entry.listener->accept();
+            } catch (const Error&) {
+                // Linux reports the lack of a descriptor even when nobody waits.
+                if (i == 0) throw;
+            }
             if (!stream) return;
             if (unscreened_.size() >=
                 stranger_limit + 2 * static_cast<std::size_t>(station_.charter.job_size))
@@ -119,7 +128,7 @@ Ref<TransportProtocol> spawn_transport_actor(Station& station, Listeners listene
                                              runtime::Descriptor port_monitor) {
     return station.system->spawn<TransportProtocol>(
         std::make_unique<TransportActor>(station, std::move(listeners), std::move(port_monitor)),
-        station.log_failure("transport actor"));
+        station.stop_on_failure("transport actor"));
 }
 
 }  // namespace shunt::actors

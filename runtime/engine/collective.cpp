@@ -23,6 +23,15 @@ bool Collective::start() {
         engine_.operations().finish(operation_);
         return true;
     }
+    try {
+        if (plan_.steps[step_].combine) received_.resize(plan_.buffer.size());
+        engine_.operations().make_room_for_two();
+    } catch (const std::exception&) {
+        engine_.reserve().spend();
+        note_failure(engine_.operations().no_memory(), plan_.rank);
+        give_up();
+        return true;
+    }
     const Step& step = plan_.steps[step_++];
     const auto prepare = [&](Action action, Bytes buffer) {
         Operation& part = engine_.prepare(action, number_, collective_channel, buffer);
@@ -31,7 +40,6 @@ bool Collective::start() {
         return &part;
     };
     if (step.from) {
-        if (step.combine) received_.resize(plan_.buffer.size());
         receive_ = prepare(Action::receive_exactly, step.combine ? Bytes(received_) : plan_.buffer);
         engine_.start_receive(*receive_, *step.from, 0, forever);
     }

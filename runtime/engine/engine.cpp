@@ -22,9 +22,9 @@ bool Engine::flush() {
     bool moved = false;
     pumping_.swap(work_.dirty);
     for (Session* session : pumping_) {
-        moved |= session->pump();
-        if (const std::optional<std::string> reason = session->reason_to_part()) [[unlikely]] {
-            part(*session, *reason);
+        session->guard([&] { moved |= session->pump(); });
+        if (const char* reason = session->reason_to_part()) [[unlikely]] {
+            part(*session, reason);
             moved = true;
         }
     }
@@ -40,8 +40,10 @@ bool Engine::do_chores() {
         work_.bridge.reports.pump();
         while (const std::unique_ptr<Command> command = work_.bridge.commands.take())
             obey(*command);
-        forget_old_sessions();
+        if (work_.bridge.control_lost) end_all_without_control();
+        work_.reserve.insist([&] { forget_old_sessions(); });
     }
+    work_.reserve.refill();
     while (Operation* operation = work_.operations.take_expired(now)) {
         if (operation->stage == Operation::Stage::sleeping) {
             work_.operations.finish(*operation);
@@ -59,7 +61,11 @@ bool Engine::do_chores() {
 void Engine::tick(Time now) {
     if (next_tick_ == never) next_tick_ = now + tick_interval;
     if (now < next_tick_) return;
-    std::erase_if(work_.watched, [&](Session* session) { return !session->tick(now); });
+    std::erase_if(work_.watched, [&](Session* session) {
+        bool again = false;
+        session->guard([&] { again = session->tick(now); });
+        return !again;
+    });
     next_tick_ = work_.watched.empty() ? never : now + tick_interval;
     for (const std::string& port : std::exchange(work_.suspect_ports, {})) {
         for (const auto& session : sessions_) {
@@ -70,28 +76,33 @@ void Engine::tick(Time now) {
 
 void Engine::obey(Command& command) {
     ++other_changes_;
-    std::visit(Overloaded{
-                   [&](Attach& attach) { add_session(attach.peer).attach(attach); },
-                   [&](Arrange& arrange) { add_session(arrange.peer).arrange(arrange); },
-                   [&](Pace& pace) { add_session(pace.peer).pace(pace); },
-                   [&](Detach& detach) { add_session(detach.peer).detach(detach); },
-                   [&](TestRails& test) { add_session(test.peer).listen_for_life(); },
-                   [&](Inspect& asked) { inspect(*asked.inspection); },
-                   [&](EndPeer& end) {
-                       end_session(add_session(end.peer), {end.code, end.cause}, end.final_ack,
-                                   end.unmissed);
-                   },
-                   [&](AddPeer& added) {
-                       add_session(added.peer);
-                       work_.journal.record({Event::Kind::peer_joined,
-                                             added.peer,
-                                             work_.platform.now(),
-                                             {},
-                                             work_.journal.name(added.peer) + " has joined"},
-                                            LogLevel::info);
-                   },
-               },
-               command);
+    if (const auto* asked = std::get_if<Inspect>(&command))
+        return work_.reserve.insist([&] { inspect(*asked->inspection); });
+    const Peer peer = std::visit(
+        Overloaded{[](Inspect& /*asked*/) { return Peer{}; }, [](auto& held) { return held.peer; }},
+        command);
+    Session& session = *work_.reserve.insist([&] { return &add_session(peer); });
+    const Overloaded handlers{
+        [&](Attach& attach) { session.attach(attach); },
+        [&](Arrange& arrange) { session.arrange(arrange); },
+        [&](Pace& pace) { session.pace(pace); },
+        [&](Detach& detach) { session.detach(detach); },
+        [&](TestRails& /*test*/) { session.listen_for_life(); },
+        [](Inspect& /*asked*/) {},
+        [&](EndPeer& end) {
+            end_session(session, work_.reserve.insist([&] { return Failure(end.code, end.cause); }),
+                        end.final_ack, end.unmissed);
+        },
+        [&](AddPeer& /*added*/) {
+            work_.journal.record({Event::Kind::peer_joined,
+                                  peer,
+                                  work_.platform.now(),
+                                  {},
+                                  work_.journal.name(peer) + " has joined"},
+                                 LogLevel::info);
+        },
+    };
+    session.guard([&] { std::visit(handlers, command); });
 }
 
 bool Engine::arm() {

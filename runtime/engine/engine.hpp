@@ -29,26 +29,34 @@ public:
         operation.status.size = operation.capacity;
         operation.status.data = data;
         Session* session = to.is_none() ? nullptr : usable_session(to.peer());
-        if (session != nullptr) [[likely]] {
-            session->send(operation);
-        } else {
-            start_unusual_send(operation, to);
+        try {
+            if (session != nullptr) [[likely]] {
+                session->send(operation);
+            } else {
+                start_unusual_send(operation, to);
+            }
+            if (timeout != forever) [[unlikely]]
+                set_timeout(operation, timeout);
+        } catch (const std::bad_alloc&) {
+            abort_start(operation);
         }
-        if (timeout != forever) [[unlikely]]
-            set_timeout(operation, timeout);
     }
 
     void start_receive(Operation& operation, Source from, Tag ignore, Duration timeout) {
         operation.pattern = {ignore, from.is_any()};
         operation.label.peer = operation.status.peer = from.is_any() ? -1 : from.peer();
         operation.status.size = operation.status.data = 0;
-        if (from.is_none() || !can_wait_for(from)) [[unlikely]] {
-            start_unusual_receive(operation, from);
-        } else if (!take_early(operation)) {
-            post(operation);
+        try {
+            if (from.is_none() || !can_wait_for(from)) [[unlikely]] {
+                start_unusual_receive(operation, from);
+            } else if (!take_early(operation)) {
+                post(operation);
+            }
+            if (timeout != forever) [[unlikely]]
+                set_timeout(operation, timeout);
+        } catch (const std::bad_alloc&) {
+            abort_start(operation);
         }
-        if (timeout != forever) [[unlikely]]
-            set_timeout(operation, timeout);
     }
 
     void start_claimed(Operation& operation, Claim claim, Duration timeout);
@@ -105,7 +113,9 @@ public:
     bool all_acknowledged() const;
     /// Cancels what no peer is owed, and starts to part from every peer.
     void start_closing();
-    bool all_parted() const { return live_sessions_ == 0 && work_.bridge.reports.flushed(); }
+    bool all_parted() const {
+        return live_sessions_ == 0 && (work_.bridge.reports.flushed() || work_.bridge.control_lost);
+    }
     /// Fails whatever is left. Returns what stayed unacknowledged.
     Status finish_closing();
     bool closed() const { return closed_; }
@@ -113,6 +123,7 @@ public:
     const std::vector<std::unique_ptr<Session>>& sessions() const { return sessions_; }
 
     Operations& operations() { return work_.operations; }
+    Reserve& reserve() { return work_.reserve; }
     Journal& journal() { return work_.journal; }
     Stats stats();
     /// The keeper tells when the program left, and `never` when it hands the engine back.
@@ -139,14 +150,16 @@ private:
     }
     void deliver_early(Operation& operation, EarlyMessage& message);
     void post(Operation& operation) {
-        operation.stage = Operation::Stage::posted;
         work_.posted.add(operation);
+        operation.stage = Operation::Stage::posted;
     }
     void start_unusual_send(Operation& operation, Destination to);
     void start_unusual_receive(Operation& operation, Source from);
     /// Ends an operation that cannot start, whatever its peer's state. Returns whether it did.
     bool refuse(Operation& operation, bool with_no_peer);
     void set_timeout(Operation& operation, Duration timeout);
+    /// Memory ran out while the operation was being started.
+    void abort_start(Operation& operation);
 
     bool do_chores();
     void tick(Time now);
@@ -156,8 +169,11 @@ private:
     Session& add_session(Peer peer);
     void end_session(Session& session, const Failure& failure,
                      std::optional<std::uint32_t> final_ack, bool unmissed = false);
+    /// Ends what the ended session did not hold.
+    void fail_requests_for(Peer peer, const Failure& failure);
+    void end_all_without_control();
     void forget_old_sessions();
-    void part(Session& session, const std::string& complaint);
+    void part(Session& session, std::string_view complaint);
     Failure nobody_left() const;
 
     Workplace work_;

@@ -35,6 +35,7 @@ void LanePoller::add(Lane& lane) {
         return;
     }
     ++lanes_;
+    if (hot_.capacity() < lanes_) hot_.reserve(2 * lanes_);
     if (lane.rail->fd() >= 0) watch(lane);
     heat(lane);
 }
@@ -115,14 +116,16 @@ LanePoller::Checked LanePoller::check_descriptors(Time now) {
         checked.news = true;
         if (hubs.on_ready(event.token)) continue;
         Lane& lane = *std::bit_cast<Lane*>(event.token);
-        lane.rail->on_ready(event);
-        if (event.readable) {
-            heat(lane);
-            poll(lane);
-        } else {
-            kernel_busy_ = true;
-            review(lane);
-        }
+        lane.rail->guard([&] {
+            lane.rail->on_ready(event);
+            if (event.readable) {
+                heat(lane);
+                poll(lane);
+            } else {
+                kernel_busy_ = true;
+                review(lane);
+            }
+        });
     }
     if (now >= next_cooling_) {
         next_cooling_ = now + cooling_interval;

@@ -45,10 +45,13 @@ public:
 
 private:
     bool poll(Lane& lane) {
-        const bool news = lane.rail->poll() != 0;
-        if (news) lane.recently_active = true;
-        if (lane.waits_for_room || lane.failed()) [[unlikely]]
-            review(lane);
+        bool news = true;
+        lane.rail->guard([&] {
+            news = lane.rail->poll() != 0;
+            if (news) lane.recently_active = true;
+            if (lane.waits_for_room || lane.failed()) [[unlikely]]
+                review(lane);
+        });
         return news;
     }
 

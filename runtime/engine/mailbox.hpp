@@ -53,6 +53,8 @@ struct Bridge {
     std::atomic<Peer> peer_count{0};
     /// Counted by the control plane, and not a command, so that strangers never wake the program.
     std::atomic<std::uint64_t> strangers_dropped{0};
+    /// The control thread has ended before it was told to.
+    std::atomic<bool> control_lost{false};
 };
 
 }  // namespace shunt::runtime

@@ -3,8 +3,12 @@
 namespace shunt::runtime {
 
 void Operations::grow() {
-    Slab& slab = *slabs_.emplace_back(std::make_unique<Slab>());
-    for (Operation& operation : slab) {
+    try {
+        slabs_.emplace_back(std::make_unique<Slab>());
+    } catch (const std::bad_alloc&) {
+        reserve_.refuse();
+    }
+    for (Operation& operation : *slabs_.back()) {
         operation.core = core_;
         operation.next = std::exchange(unused_, &operation);
     }
@@ -29,7 +33,9 @@ void Operations::finish_special(Operation& operation) {
     }
 }
 
-void Operations::list_token(void* token) { tokens_.push_back(token); }
+void Operations::list_token(void* token) {
+    reserve_.insist([&] { tokens_.push_back(token); });
+}
 
 void Operations::fail(Operation& operation, const Failure& failure) {
     operation.special = true;
@@ -38,10 +44,15 @@ void Operations::fail(Operation& operation, const Failure& failure) {
     finish(operation);
 }
 
+void Operations::fail_for_memory(Operation& operation) {
+    reserve_.spend();
+    if (!operation.done.load(std::memory_order_relaxed)) fail(operation, no_memory_);
+}
+
 void Operations::set_deadline(Operation& operation, Time deadline) {
     clear_deadline(operation);
-    operation.special = operation.timed = true;
     operation.timer = deadlines_.emplace_hint(deadlines_.end(), deadline, &operation);
+    operation.special = operation.timed = true;
 }
 
 void Operations::clear_deadline(Operation& operation) {

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "runtime/engine/operation.hpp"
-#include "runtime/platform/platform.hpp"
+#include "runtime/platform/reserve.hpp"
 
 namespace shunt::runtime {
 
@@ -24,9 +24,9 @@ public:
     /// Past this many requests, new ones fail as `limit_reached`.
     static constexpr std::size_t limit = std::size_t{1} << 22;
 
-    explicit Operations(detail::Core* core) : core_(core) { grow(); }
+    Operations(detail::Core* core, Reserve& reserve) : core_(core), reserve_(reserve) { grow(); }
 
-    /// The caller sets the stage, the action and the status but for its error.
+    /// The caller sets the stage, the action and the status but for its error. Throws `Error`.
     Operation& acquire() {
         if (unused_ == nullptr) [[unlikely]]
             grow();
@@ -35,6 +35,11 @@ public:
         operation.done.store(false, std::memory_order_relaxed);
         ++in_use_;
         return operation;
+    }
+
+    /// Makes sure that the next two calls of `acquire` succeed, or throws `Error`.
+    void make_room_for_two() {
+        if (unused_ == nullptr || unused_->next == nullptr) grow();
     }
 
     /// For an operation that has ended. Its callback and extras, whose destructors are the
@@ -67,6 +72,9 @@ public:
     std::vector<void*>& tokens() { return tokens_; }
 
     void fail(Operation& operation, const Failure& failure);
+    /// Needs no memory. Does nothing to an operation that is done.
+    void fail_for_memory(Operation& operation);
+    const Failure& no_memory() const { return no_memory_; }
 
     void set_deadline(Operation& operation, Time deadline);
     void clear_deadline(Operation& operation);
@@ -104,6 +112,8 @@ private:
     std::multimap<Time, Operation*> deadlines_;
     std::vector<std::unique_ptr<Slab>> slabs_;
     detail::Core* core_;
+    Reserve& reserve_;
+    const Failure no_memory_{Errc::limit_reached, out_of_memory};
 };
 
 }  // namespace shunt::runtime

@@ -40,14 +40,17 @@ Session* Engine::session(Peer peer) {
     if (index < sessions_.size() && sessions_[index]) return sessions_[index].get();
     Session& added = add_session(peer);
     if (peer == rank_) {
-        const RailInfo info{.transport = "self", .payload_gbps = 100, .share = 1};
-        Attach attach{peer, 0, std::make_unique<SelfRail>(), info, 8 << 20};
-        Arrange arrange{
-            peer, {.control = {.transport = "self"}, .rails = {info}}, {attach.id}, true};
-        added.attach(attach);
-        added.arrange(arrange);
+        added.guard([&] {
+            const RailInfo info{.transport = "self", .payload_gbps = 100, .share = 1};
+            Attach attach{peer, 0, std::make_unique<SelfRail>(), info, 8 << 20};
+            Arrange arrange{
+                peer, {.control = {.transport = "self"}, .rails = {info}}, {attach.id}, true};
+            added.attach(attach);
+            added.arrange(arrange);
+        });
     } else if (!added.ended()) {
-        work_.bridge.reports.push(WantPeer{peer});
+        work_.reserve.insist([&] { work_.bridge.reports.push(WantPeer{peer}); });
+        if (work_.bridge.control_lost) end_all_without_control();
     }
     return &added;
 }
@@ -66,7 +69,7 @@ void Engine::end_session(Session& session, const Failure& failure,
                          std::optional<std::uint32_t> final_ack, bool unmissed) {
     if (session.ended()) return;
     const Peer peer = session.peer();
-    session.end(failure, final_ack);
+    work_.reserve.insist([&] { session.end(failure, final_ack); });
     --live_sessions_;
     ++other_changes_;
     if (peer == rank_) return;
@@ -79,43 +82,73 @@ void Engine::end_session(Session& session, const Failure& failure,
     } else {
         endings_.push_back(peer);
     }
+    work_.reserve.insist([&] { fail_requests_for(peer, failure); });
+    work_.reserve.insist([&] {
+        work_.journal.record({left ? Event::Kind::peer_left : Event::Kind::peer_lost,
+                              peer,
+                              work_.platform.now(),
+                              {},
+                              *failure.cause},
+                             left || (!session.was_used() && failure.code != Errc::limit_reached)
+                                 ? LogLevel::info
+                                 : LogLevel::warning);
+    });
+}
+
+void Engine::fail_requests_for(Peer peer, const Failure& failure) {
     const std::optional<Failure> for_wildcards =
         peer < job_size_ && alone() ? std::optional(nobody_left()) : std::nullopt;
     work_.operations.for_each_pending([&](Operation& operation) {
-        if (operation.stage != Stage::posted) return;
+        if (operation.stage != Stage::posted) {
+            // The session ran out of memory while it moved this one from one place to another.
+            if (operation.stage < Stage::sleeping && operation.status.peer == peer)
+                work_.operations.fail(operation, failure);
+            return;
+        }
         if (operation.pattern.any_peer ? !for_wildcards : operation.label.peer != peer) return;
         work_.posted.remove(operation);
         work_.operations.fail(operation, operation.pattern.any_peer ? *for_wildcards : failure);
     });
-    work_.journal.record({left ? Event::Kind::peer_left : Event::Kind::peer_lost,
-                          peer,
-                          work_.platform.now(),
-                          {},
-                          *failure.cause},
-                         left || !session.was_used() ? LogLevel::info : LogLevel::warning);
+}
+
+void Engine::end_all_without_control() {
+    const Failure failure = work_.reserve.insist([] {
+        return Failure(Errc::system,
+                       "this endpoint's control thread has stopped, and has logged why; open "
+                       "another endpoint");
+    });
+    for (const auto& session : sessions_) {
+        if (session && session->peer() != rank_) end_session(*session, failure, std::nullopt);
+    }
 }
 
 void Engine::forget_old_sessions() {
     for (; endings_.size() > remembered_endings; endings_.pop_front()) {
         const auto index = static_cast<std::size_t>(endings_.front());
+        forgotten_.resize(sessions_.size());
         const std::unique_ptr<Session> session = std::move(sessions_[index]);
         std::erase(work_.dirty, session.get());
         std::erase(work_.watched, session.get());
-        forgotten_.resize(sessions_.size());
         forgotten_[index] = static_cast<std::uint8_t>(session->failure().code);
         forgotten_undelivered_ += session->undelivered();
     }
 }
 
-void Engine::part(Session& session, const std::string& complaint) {
-    const std::string name = work_.journal.name(session.peer());
-    end_session(session,
-                complaint.empty()
-                    ? Failure(Errc::peer_left, "this endpoint has disconnected from " + name)
-                    : Failure(Errc::peer_lost, name + " broke the protocol: it " + complaint),
-                std::nullopt);
-    if (session.peer() != rank_)
-        work_.bridge.reports.push(Parted{session.peer(), session.next_expected(), complaint});
+void Engine::part(Session& session, std::string_view complaint) {
+    const Failure failure = work_.reserve.insist([&]() -> Failure {
+        const std::string name = work_.journal.name(session.peer());
+        if (session.starved())
+            return {Errc::limit_reached, fmt::format("{} was given up: {}", name, out_of_memory)};
+        if (complaint.empty())
+            return {Errc::peer_left, "this endpoint has disconnected from " + name};
+        return {Errc::peer_lost, fmt::format("{} broke the protocol: it {}", name, complaint)};
+    });
+    end_session(session, failure, std::nullopt);
+    if (session.peer() == rank_) return;
+    work_.reserve.insist([&] {
+        work_.bridge.reports.push(
+            Parted{session.peer(), session.next_expected(), std::string(complaint)});
+    });
 }
 
 void Engine::request_acknowledgements() {

@@ -60,21 +60,39 @@ void Engine::deliver_early(Operation& operation, EarlyMessage& message) {
 void Engine::start_claimed(Operation& operation, Claim claim, Duration timeout) {
     operation.status.peer = -1;
     operation.status.size = operation.status.data = 0;
-    if (refuse(operation, false)) return;
-    if (const auto entry = work_.claims.extract(claim)) {
-        deliver_early(operation, *entry.mapped());
-        set_timeout(operation, timeout);
-    } else {
-        work_.operations.fail(operation, {Errc::invalid_argument,
-                                          "the claim was received already, or no probe made it"});
+    try {
+        if (refuse(operation, false)) return;
+        if (const auto entry = work_.claims.extract(claim)) {
+            deliver_early(operation, *entry.mapped());
+            set_timeout(operation, timeout);
+        } else {
+            work_.operations.fail(
+                operation,
+                {Errc::invalid_argument, "the claim was received already, or no probe made it"});
+        }
+    } catch (const std::bad_alloc&) {
+        abort_start(operation);
     }
+}
+
+void Engine::abort_start(Operation& operation) {
+    work_.reserve.spend();
+    if (operation.stage == Stage::posted) withdraw(operation);
+    if (operation.stage == Stage::ended || operation.stage >= Stage::sleeping)
+        return work_.operations.fail_for_memory(operation);
+    cancel(operation, Errc::limit_reached);
+    if (operation.status.error) operation.status.cause = work_.operations.no_memory().cause;
 }
 
 Operation& Engine::start_other(Stage stage, Duration timeout) {
     Operation& operation = prepare(Operation::Action::receive, 0, 0, {});
     operation.status = {};
     operation.stage = stage;
-    if (!refuse(operation, false)) set_timeout(operation, timeout);
+    try {
+        if (!refuse(operation, false)) set_timeout(operation, timeout);
+    } catch (const std::bad_alloc&) {
+        abort_start(operation);
+    }
     return operation;
 }
 
@@ -92,7 +110,12 @@ Operation& Engine::start_collective(Collective::Plan&& plan, Duration timeout) {
     const std::uint64_t number = collectives_started_++;
     operation.transfer = number;
     Collective& collective =
-        collectives_.try_emplace(number, *this, operation, number, std::move(plan)).first->second;
+        work_.reserve
+            .insist([&] {
+                return collectives_.try_emplace(number, *this, operation, number, std::move(plan))
+                    .first;
+            })
+            ->second;
     if (collective.start()) collectives_.erase(number);
     advance_collectives();
     return operation;
@@ -117,7 +140,9 @@ void Engine::cancel(Operation& operation, Errc reason) {
             return;
         case Stage::posted:
             work_.posted.remove(operation);
-            return work_.operations.fail(operation, {reason, "no message had matched"});
+            return work_.reserve.insist([&] {
+                work_.operations.fail(operation, {reason, "no message had matched"});
+            });
         case Stage::sleeping:
             return work_.operations.fail(operation, reason);
         case Stage::registered:
@@ -126,8 +151,8 @@ void Engine::cancel(Operation& operation, Errc reason) {
         case Stage::collective:
             return collectives_.at(operation.transfer).cancel(reason);
         default:
-            return sessions_[static_cast<std::size_t>(operation.status.peer)]->cancel(operation,
-                                                                                      reason);
+            Session& session = *sessions_[static_cast<std::size_t>(operation.status.peer)];
+            session.guard([&] { session.cancel(operation, reason); });
     }
 }
 

@@ -15,12 +15,14 @@ class Session;
 struct Workplace {
     Workplace(Platform& its_platform, Bridge& its_bridge, const Log& log, detail::Core* core,
               int job_size)
-        : operations(core),
+        : reserve(its_platform),
+          operations(core, reserve),
           poller(its_platform, its_bridge.engine_signal.get()),
           journal(log, job_size),
           platform(its_platform),
           bridge(its_bridge) {}
 
+    Reserve reserve;
     Operations operations;
     PostedReceives posted;
     /// Sessions with something to write, and those that need the clock.

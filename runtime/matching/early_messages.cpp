@@ -31,14 +31,25 @@ EarlyMessage& EarlyMessages::add(const Arrival& arrival) {
     peak_bytes_ = std::max(peak_bytes_, bytes_);
 
     waiting_.push(message);
-    for (std::size_t i = 0; i < indexes_.size() && indexes_[i].pattern; ++i) enter(i, message);
+    try {
+        for (std::size_t i = 0; i < indexes_.size() && indexes_[i].pattern; ++i) enter(i, message);
+    } catch (const std::bad_alloc&) {
+        // The message is kept all the same.
+    }
     return message;
 }
 
-void EarlyMessages::enter(std::size_t index, EarlyMessage& message) {
+void EarlyMessages::enter(std::size_t index, EarlyMessage& message) try {
     message.links[index].message = &message;
     indexes_[index].queues.push(indexes_[index].pattern->key(message.arrival.label),
                                 message.links[index]);
+} catch (const std::bad_alloc&) {
+    // The next look-ups make the indexes again.
+    for (Index& each : indexes_) {
+        each.pattern.reset();
+        each.last_use = 0;
+    }
+    throw;
 }
 
 EarlyMessage* EarlyMessages::look_up(const Label& label, const Pattern& pattern) {

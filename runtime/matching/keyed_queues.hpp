@@ -76,6 +76,7 @@ public:
         return *(recent_ = &entries_[index]);
     }
 
+    /// Changes nothing if it throws.
     void push(const MatchKey& key, Link& link) {
         Entry& entry = find(key);
         const bool fresh = entry.queue.empty();
@@ -83,7 +84,7 @@ public:
         if (!fresh) return;
         entry.key = key;
         if (++keys_ > mask_ / 2) [[unlikely]]
-            grow();
+            grow(entry, link);
     }
 
     /// May move other entries.
@@ -110,8 +111,14 @@ private:
         return (mixed * 0x9e3779b97f4a7c15) >> shift_;
     }
 
-    [[gnu::noinline]] void grow() {
-        std::vector<Entry> old(entries_.size() * 2);
+    [[gnu::noinline]] void grow(Entry& newest, Link& link) {
+        std::vector<Entry> old;
+        try {
+            old.resize(entries_.size() * 2);
+        } catch (...) {
+            remove(newest, link);
+            throw;
+        }
         old.swap(entries_);
         mask_ = entries_.size() - 1;
         --shift_;

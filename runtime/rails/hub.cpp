@@ -28,7 +28,8 @@ void Hub::deliver(ConstBytes packet) {
     if (packet.size() < sizeof header) return;
     std::memcpy(&header, packet.data(), sizeof header);
     if (const auto rail = rails_.find(header.token); rail != rails_.end()) [[likely]] {
-        rail->second->on_packet(header, packet.subspan(sizeof header));
+        rail->second->guard(
+            [&] { rail->second->on_packet(header, packet.subspan(sizeof header)); });
     } else if (header.kind == PacketKind::hello) {
         if (early_hellos_.size() == most_early_hellos) early_hellos_.pop_front();
         early_hellos_.push_back(header.token);
@@ -51,7 +52,7 @@ std::size_t Hub::review(bool completed) {
     retrying_.swap(waiting_);
     for (PacketRail* rail : retrying_) {
         rail->waiting = false;
-        rail->retry();
+        rail->guard([&] { rail->retry(); });
     }
     // Whoever went first goes last next time, so that scarce buffers go round.
     if (waiting_.size() > 1) std::ranges::rotate(waiting_, waiting_.begin() + 1);

@@ -17,6 +17,8 @@ public:
     virtual void on_landed(const Header& fragment) = 0;
     /// A rail that a hub polls has proved its peer, has failed, has room again, or needs a flush.
     virtual void on_change() = 0;
+    /// `std::bad_alloc` has cut a call of the rail short.
+    virtual void on_out_of_memory() {}
 
 protected:
     ~FrameSink() = default;
@@ -54,6 +56,17 @@ public:
     const std::string& failure() const { return failure_; }
     void fail(const std::string& why) {
         if (failure_.empty()) failure_ = why;
+    }
+
+    /// Runs a call of this rail. One that lack of memory cuts short leaves the rail unusable.
+    template <class Call>
+    void guard(const Call& call) {
+        try {
+            call();
+        } catch (const std::bad_alloc&) {
+            fail("no memory");  // Short enough to need none.
+            sink_->on_out_of_memory();
+        }
     }
 
     /// Takes a copy of the whole frame, or returns false.

@@ -7,7 +7,7 @@ namespace shunt::runtime {
 
 using Action = Operation::Action;
 
-void Session::on_unusual_arrival(Operation* operation, const Arrival& arrival) {
+void Session::on_unusual_arrival(Operation* operation, const Arrival& arrival) try {
     while (operation != nullptr && operation->action == Action::peek) {
         describe(operation->status, arrival);
         work_.operations.finish(*operation);
@@ -22,6 +22,11 @@ void Session::on_unusual_arrival(Operation* operation, const Arrival& arrival) {
             work_.operations.fail(*operation, {Errc::interrupted, "the connection is ending"});
         }
     }
+} catch (const std::bad_alloc&) {
+    starve();
+    // It is no longer among the posted receives.
+    if (operation != nullptr && operation->stage == Operation::Stage::posted)
+        work_.operations.fail_for_memory(*operation);
 }
 
 EarlyMessage* Session::keep_early(const Arrival& arrival) {
@@ -41,7 +46,7 @@ EarlyMessage* Session::keep_early(const Arrival& arrival) {
     return &message;
 }
 
-void Session::deliver_early(Operation& operation, EarlyMessage& message) {
+void Session::deliver_early(Operation& operation, EarlyMessage& message) try {
     const Arrival& arrival = message.arrival;
     if (operation.action == Action::peek || operation.action == Action::claim) {
         describe(operation.status, arrival);
@@ -68,6 +73,13 @@ void Session::deliver_early(Operation& operation, EarlyMessage& message) {
             usable() ? Failure(Errc::interrupted, "the sender withdrew the message") : failure_);
     }
     work_.early.erase(message);
+} catch (const std::bad_alloc&) {
+    if (operation.action != Action::claim) {
+        starve();
+        early_offers_.erase(message.arrival.transfer);
+        work_.early.erase(message);
+    }
+    throw;
 }
 
 void Session::deliver(Operation& operation, const Arrival& arrival) {
@@ -103,7 +115,10 @@ std::size_t Session::fit(Operation& operation, const Arrival& arrival) {
             operation.capacity = storage.size();
             operation.action = Action::receive_exactly;  // A part of an element is an error.
         } catch (const std::exception& error) {
-            object(Errc::limit_reached, fmt::format("the container cannot grow: {}", error.what()));
+            const bool no_memory = dynamic_cast<const std::bad_alloc*>(&error) != nullptr;
+            if (no_memory) work_.reserve.spend();
+            object(Errc::limit_reached, fmt::format("the container cannot grow: {}",
+                                                    no_memory ? out_of_memory : error.what()));
             return 0;
         }
     }

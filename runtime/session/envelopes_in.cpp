@@ -108,6 +108,7 @@ void Session::on_receipt(Lane& lane, const Header& header) {
 }
 
 [[gnu::noinline]] void Session::on_envelope(const Header& header, const std::byte* payload) {
+    if (starved_) return;
     if (header.kind == FrameKind::fragment) {
         if (Incoming* incoming = transfer_of(header)) {
             incoming->operation->scatter(header.data, {payload, header.length});
@@ -150,8 +151,10 @@ void Session::on_receipt(Lane& lane, const Header& header) {
     }
 }
 
+void Lane::on_out_of_memory() { session.starve(); }
+
 void Session::complain(const char* what) {
-    if (complaint_.empty()) complaint_ = what;
+    if (complaint_ == nullptr) complaint_ = what;
     mark_dirty();
 }
 

@@ -16,8 +16,8 @@ constexpr Duration burst_gap = std::chrono::microseconds(50);
 }  // namespace
 
 void Session::enlist(bool& listed, std::vector<Session*>& list) {
+    work_.reserve.insist([&] { list.push_back(this); });
     listed = true;
-    list.push_back(this);
 }
 
 [[gnu::always_inline]] inline bool Session::emit(const Operation& operation, FrameKind kind,
@@ -49,7 +49,12 @@ void Session::enlist(bool& listed, std::vector<Session*>& list) {
 
 bool Session::emit_through_log(const Header& header, const std::byte* payload) {
     if (log_.bytes() >= replay_budget) return false;
-    log_.append(header, payload);
+    try {
+        log_.append(header, payload);
+    } catch (const std::bad_alloc&) {
+        no_block_ = true;
+        return false;
+    }
     ++next_sequence_;
     expected_told_ = expected_;
     if (primary_ != nullptr) primary_->payload_bytes += header.length;
@@ -125,9 +130,14 @@ bool Session::start_waiting_sends() {
     while (!waiting_.empty()) {
         auto& operation = static_cast<Operation&>(*waiting_.head);
         waiting_.remove(operation);
+        no_block_ = false;
         if (!start_send(operation)) {
-            waiting_.push_front(operation);
-            break;
+            // A log that holds anything gets its memory back with the next acknowledgement.
+            if (!no_block_ || !log_.empty()) {
+                waiting_.push_front(operation);
+                break;
+            }
+            work_.operations.fail_for_memory(operation);
         }
         moved = true;
     }
@@ -174,6 +184,8 @@ void Session::write_receipt(Lane& lane) {
 }
 
 bool Session::pump() {
+    if (starved_) [[unlikely]]
+        return false;
     // Until the end of this call, the session counts as listed, and sends are batched.
     const std::size_t sends = std::exchange(sends_since_pump_, 1);
     replace_failed_lanes();

@@ -46,6 +46,7 @@ struct Lane final : FrameSink {
     Bytes landing(const Header& fragment, std::size_t offset) override;
     void on_landed(const Header& fragment) override;
     void on_change() override;
+    void on_out_of_memory() override;
 
     bool failed() const { return !rail->failure().empty(); }
     std::string name() const {

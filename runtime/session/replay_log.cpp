@@ -6,8 +6,6 @@ namespace shunt::runtime {
 
 namespace {
 
-constexpr std::size_t spare_blocks = 32;
-
 bool precedes(std::uint32_t a, std::uint32_t b) { return static_cast<std::int32_t>(a - b) < 0; }
 
 }  // namespace
@@ -26,8 +24,8 @@ void BlockPool::give_back(Block block) {
 void ReplayLog::append(const Header& header, const std::byte* payload) {
     const std::size_t size = header.frame_bytes();
     if (runs_.empty() || runs_.back().size + size > BlockPool::block_bytes) {
-        if (unwritten_bytes_ == 0) cursor_ = runs_.size();
         runs_.push_back({pool_.take()});
+        if (unwritten_bytes_ == 0) cursor_ = runs_.size() - 1;
     }
     Run& run = runs_.back();
     std::memcpy(&run.block[run.size], &header, sizeof header);

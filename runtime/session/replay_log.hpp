@@ -12,6 +12,8 @@ public:
     static constexpr std::size_t block_bytes = 4 * (envelope_payload_limit + sizeof(Header));
     using Block = std::unique_ptr<std::byte[]>;
 
+    BlockPool() { spare_.reserve(spare_blocks); }
+
     Block take();
     void give_back(Block block);
 
@@ -19,6 +21,8 @@ public:
     std::size_t logged_bytes = 0, peak_logged_bytes = 0;
 
 private:
+    static constexpr std::size_t spare_blocks = 32;
+
     std::vector<Block> spare_;
 };
 
@@ -30,6 +34,7 @@ public:
     ReplayLog(const ReplayLog&) = delete;
     ~ReplayLog() { clear(); }
 
+    /// Changes nothing if it throws.
     void append(const Header& header, const std::byte* payload);
 
     /// The next run of whole frames that the rail has not taken.

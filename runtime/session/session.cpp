@@ -18,26 +18,44 @@ Session::~Session() = default;
 void Session::start_parting() {
     if (!usable()) return;
     parting_ = true;
-    failure_ = {Errc::peer_left, "this endpoint has disconnected from it"};
-    decline_offers();
-    if (!log_.empty()) test_lanes(nullptr);
+    guard([&] {
+        failure_ = {Errc::peer_left, "this endpoint has disconnected from it"};
+        decline_offers();
+        if (!log_.empty()) test_lanes(nullptr);
+        mark_dirty();
+    });
+}
+
+void Session::starve() {
+    work_.reserve.spend();
+    if (ended_ || std::exchange(starved_, true)) return;
+    // The latest envelope may not have been kept. This disowns it, and lets no later one in.
+    --expected_;
+    parting_ = true;
+    failure_ = work_.operations.no_memory();
+    complaint_ = "needed more memory than it had";
+    dirty_ = false;
     mark_dirty();
 }
 
-std::optional<std::string> Session::reason_to_part() const {
-    if (ended_) return std::nullopt;
-    if (!complaint_.empty()) return complaint_;
+const char* Session::reason_to_part() const {
+    if (ended_) return nullptr;
+    if (complaint_ != nullptr) return complaint_;
     if (parting_ && waiting_.empty() && outgoing_.empty() && incoming_.empty() && log_.empty())
         return "";
-    return std::nullopt;
+    return nullptr;
 }
 
 void Session::end(const Failure& failure, std::optional<std::uint32_t> final_ack) {
     outages_.forget();
+    for (const auto& lane : trials_) work_.poller.remove(*lane);
     trials_.clear();
     for (const auto& lane : lanes_) {
-        for (int i = 0; i < last_polls && complaint_.empty() && lane->rail->poll() != 0; ++i) {
-        }
+        guard([&] {
+            for (int i = 0; i < last_polls && complaint_ == nullptr && lane->rail->poll() != 0;
+                 ++i) {
+            }
+        });
     }
     if (final_ack && !lossless_) on_acknowledged(*final_ack);
     if (!lossless_) undelivered_ = log_.count_messages(static_cast<std::uint32_t>(acknowledged_));

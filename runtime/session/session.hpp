@@ -24,13 +24,32 @@ public:
     // Requests
 
     void send(Operation& operation) {
-        if (!waiting_.empty() || !start_send(operation)) [[unlikely]]
-            queue_send(operation);
+        try {
+            if (!waiting_.empty() || !start_send(operation)) [[unlikely]]
+                queue_send(operation);
+        } catch (const std::bad_alloc&) {
+            starve();
+            throw;
+        }
     }
     /// Gives a receive or probe the message that has waited for it.
     void deliver_early(Operation& operation, EarlyMessage& message);
     /// Ends, or starts to end, an operation that this session holds.
     void cancel(Operation& operation, Errc reason);
+
+    /// Runs a step of this session. Lack of memory may leave that half done, and so ends the
+    /// session.
+    template <class Step>
+    void guard(const Step& step) {
+        try {
+            step();
+        } catch (const std::bad_alloc&) {
+            starve();
+        }
+    }
+    /// Stops all traffic. The next flush ends the session, and every request that it had.
+    void starve();
+    bool starved() const { return starved_; }
 
     // Progress
 
@@ -60,8 +79,8 @@ public:
     void end(const Failure& failure, std::optional<std::uint32_t> final_ack);
     /// Finishes the sends that were started, and takes no more requests.
     void start_parting();
-    /// A reason to end the session from our side: "" once parting is done, or a complaint.
-    std::optional<std::string> reason_to_part() const;
+    /// A reason to end the session from our side: "" once parting is done, a complaint, or null.
+    const char* reason_to_part() const;
 
     // State
 
@@ -215,7 +234,9 @@ private:
     bool settled_ = false, listening_ = false;
     /// A cancellation went unanswered, so until the peer answers again the next ones do not wait.
     bool unanswering_ = false;
-    std::string complaint_;
+    const char* complaint_ = nullptr;
+    /// Memory ran out: for the last send's copy, or in the middle of a step.
+    bool no_block_ = false, starved_ = false;
     Failure failure_;
     std::uint64_t undelivered_ = 0;
 };

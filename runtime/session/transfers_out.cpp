@@ -83,6 +83,7 @@ void Session::finish_send(Operation& operation, const Failure* failure) {
 }
 
 void Session::cancel(Operation& operation, Errc reason) {
+    if (starved_) return;
     if (operation.stage == Stage::queued) {
         waiting_.remove(operation);
         mark_dirty();

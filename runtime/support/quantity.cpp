@@ -154,6 +154,8 @@ Speed parse_speed(std::string_view text) {
         refuse(text, "could mean bytes or bits, and speeds are in bits with a small b", examples);
     }
     if (bits == 0) refuse(text, "is no speed at all", examples);
+    // Past this a double no longer counts single bits, and the speed could not be written back.
+    if (bits > 1000 * tera) refuse(text, "is above the limit of 1000Tb/s", examples);
     return {bits, bits};
 }
 

@@ -105,11 +105,13 @@ void Driver::drop(Operation& operation) {
         operation.waiter = nullptr;
         if (operation.stage != Operation::Stage::ended && operation.is_send()) {
             ++engine_.journal().stats.sends_dropped;
-            engine_.journal().log().write(
-                LogLevel::warning, "an unfinished send to " +
-                                       engine_.journal().name(operation.status.peer) +
-                                       " was cancelled because its request was destroyed; wait for "
-                                       "it, or call then() or detach()");
+            engine_.reserve().insist([&] {
+                engine_.journal().log().write(
+                    LogLevel::warning,
+                    "an unfinished send to " + engine_.journal().name(operation.status.peer) +
+                        " was cancelled because its request was destroyed; wait for "
+                        "it, or call then() or detach()");
+            });
         }
         engine_.cancel(operation, Errc::cancelled);
         ended = operation.stage == Operation::Stage::ended;

@@ -66,7 +66,7 @@ void Keeper::serve(Time program_left) {
     } while (!stopping_ && gate_.unpark());
 }
 
-bool Keeper::work(Time program_left) {
+bool Keeper::work(Time program_left) try {
     engine_.set_unattended(program_left);
     if (draining_ && !std::exchange(asked_for_acknowledgements_, true))
         engine_.request_acknowledgements();
@@ -82,6 +82,10 @@ bool Keeper::work(Time program_left) {
     if (draining_ && engine_.all_acknowledged()) drained_.open();
     engine_.set_unattended(never);
     return !wanted;
+} catch (const std::bad_alloc&) {
+    engine_.reserve().spend();
+    engine_.set_unattended(never);
+    return false;  // It tries again after its next watch.
 }
 
 }  // namespace shunt::runtime

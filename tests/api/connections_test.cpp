@@ -1,10 +1,7 @@
 // Endpoints that find each other by address.
-#include <netinet/in.h>
-#include <sys/socket.h>
-
 #include <list>
 
-#include "tests/api/fixture.hpp"
+#include "tests/api/stranger.hpp"
 
 namespace shunt::test {
 namespace {
@@ -147,25 +144,6 @@ TEST_CASE("closing ends every request, and later ones fail") {
     Buffer got;
     CHECK(pair.server.recv(pair.to_client, 5, got).wait().error == Errc::peer_left);
 }
-
-/// A TCP connection to the test's own server.
-struct Stranger {
-    explicit Stranger(std::uint16_t port) {
-        const sockaddr_in to{AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}, {}};
-        REQUIRE(::connect(fd, reinterpret_cast<const sockaddr*>(&to), sizeof to) == 0);
-    }
-    Stranger(const Stranger&) = delete;
-    ~Stranger() { ::close(fd); }
-
-    void say(ConstBytes junk) const { ::send(fd, junk.data(), junk.size(), MSG_NOSIGNAL); }
-    bool was_dropped() const {
-        std::array<char, 4096> unread{};
-        const ssize_t count = ::recv(fd, unread.data(), unread.size(), MSG_DONTWAIT);
-        return count == 0 || (count < 0 && errno != EAGAIN);
-    }
-
-    int fd = ::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-};
 
 TEST_CASE("strangers are dropped and counted, and hold up nobody") {
     constexpr std::uint16_t port = 7312;
