@@ -58,7 +58,7 @@ Profile profile_of(Peer rank, const std::vector<std::string>& flags) {
                            .xrc = true,
                            .max_queue_pairs = 1000,
                            .psm_contexts = 4,
-                           .has_psm_context = true};
+                           .context = runtime::PsmContext::held};
     const auto no_variables = [](const std::string& /*name*/) { return std::nullopt; };
     return {{static_cast<std::uint64_t>(rank + 1),
              rank,
@@ -66,7 +66,7 @@ Profile profile_of(Peer rank, const std::vector<std::string>& flags) {
              "boot" + n,
              "node" + n,
              {eth, ib},
-             planned_transports(),
+             live_transports({}),
              resolve_settings(parse_option_flags(flags), no_variables).policy},
             {static_cast<Locator>(rank + 1), 7000, {eth.addresses[0].ip}},
             true,
