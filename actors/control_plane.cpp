@@ -60,9 +60,13 @@ void ControlPlane::run() {
                                     [&] { on_signal(station); });
         StatusDesk desk(station);
         start_actors(station);
-        while (!station.stopped) {
+        for (bool warned = false; !station.stopped;) {
             reserve.insist([&] {
                 const Time due = system.run();
+                // A handshake that lack of memory has ended may have no request to tell, so this is
+                // logged once.
+                if (reserve.spent() && !std::exchange(warned, true))
+                    log_.write(runtime::LogLevel::warning, runtime::out_of_memory);
                 reserve.refill();
                 if (!station.stopped) reactor.wait(std::min(due, desk.attend(!has_started_)));
             });

@@ -17,6 +17,7 @@ public:
 
     /// Gives the memory back to the heap. Returns false if that was done already.
     bool spend();
+    bool spent() const { return !block_; }
     void refill() {
         if (!block_) block_.reset(new (std::nothrow) std::byte[block_bytes]);
     }

@@ -69,8 +69,9 @@ TEST_CASE("the caller's affinity stays, and fork with exec or _exit is harmless"
 }
 
 TEST_CASE("the library has no means to end the process, or to hook its signals or its allocator") {
-    const Finished listed = run({"nm", "--dynamic", "--format=just-symbols",
-                                 "--without-symbol-versions", SHUNT_BIN_DIR "/../lib/libshunt.so"});
+    const std::string library = SHUNT_BIN_DIR "/../lib/libshunt.so";
+    const Finished listed =
+        run({"nm", "--dynamic", "--format=just-symbols", "--without-symbol-versions", library});
     const Words symbols = lines_of(listed.out);
     REQUIRE(std::ranges::count(symbols, "epoll_ctl") == 1);
     for (const char* name :

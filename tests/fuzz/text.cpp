@@ -88,8 +88,8 @@ std::vector<Blob> seeds() {
              "[fe80::1]:7000", "@name", "node0:7000", "10.0.0.0/8", "fd00::/64",
              "--enable\nib:verbs,eth:tcp\n--rate=10Gb/s",
              "--disable\nsm\n--interface\neth*, 10.0.0.0/8\n--ports\n7000-7003",
-             "--mca\nbtl\n^openib,tcp\n--mca\nbtl_openib_if_include\nmlx4_0:1\n--peer-timeout\n1."
-             "5s",
+             "--mca\nbtl\n^openib,tcp\n--peer-timeout\n1.5s",
+             "--mca\nbtl_openib_if_include\nmlx4_0:1",
              "SHUNT_HANDSHAKE=xoob,cm\nSHUNT_MCA=mtl psm\nOMPI_MCA_btl=tcp\n--log\ndebug"}) {
         const ConstBytes bytes = std::as_bytes(std::span(text));
         all.emplace_back(bytes.begin(), bytes.end());

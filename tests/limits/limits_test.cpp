@@ -103,9 +103,16 @@ TEST_CASE("running out of memory names the limit, and the endpoint stays usable"
 
 TEST_CASE("whichever allocation fails, every request ends and the endpoint stays usable") {
     const std::string transport = GENERATE("shm", "tcp");
-    check_case(512, {"allocations", transport, "limits_case", "1"});
-    check_case(512, {"allocations", transport, "shunt-keeper", "3"});
-    check_case(512, {"allocations", transport, "shunt-control", "11"});
+    for (const auto& [thread, stride] :
+         {std::pair("limits_case", "1"), {"shunt-keeper", "3"}, {"shunt-control", "11"}}) {
+        const std::string log = check_case(512, {"allocations", transport, thread, stride});
+        for (std::size_t at = 0, next = 0; at != std::string::npos; at = next) {
+            next = log.find("\nallocation ", at + 1);
+            const std::string round = log.substr(at, next - at);
+            CHECK_THAT(round,
+                       !Catch::Contains("only a log can explain") || Catch::Contains("ulimit -v"));
+        }
+    }
 }
 
 }  // namespace

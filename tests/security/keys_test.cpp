@@ -44,7 +44,7 @@ struct Server {
 };
 
 std::shared_ptr<Tapped> rank_platform(int rank, const std::string& its_key) {
-    const auto platform = std::make_shared<Tapped>();
+    auto platform = std::make_shared<Tapped>();
     platform->variables = {{"SHUNT_RANK", std::to_string(rank)},
                            {"SHUNT_SIZE", "2"},
                            {"SHUNT_ROOT", place},
