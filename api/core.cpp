@@ -15,8 +15,8 @@ Core::Core(std::shared_ptr<runtime::Platform> its_platform, actors::Charter char
       bridge(*platform),
       engine(*platform, bridge, log, this, rank, job_size),
       driver(*platform, engine, thread_safe),
-      peer_timeout_(charter.settings.peer_timeout),
-      plain_(!thread_safe) {
+      peer_timeout_(charter.settings.peer_timeout) {
+    engine.operations().let_requests_recycle(!thread_safe);
     control_ = std::make_shared<actors::ControlPlane>(*platform, bridge, log, std::move(charter));
     exit_hook_ = platform->at_exit([this] {
         if (driver.drain(runtime::after(platform->now(), peer_timeout_))) return;
@@ -56,11 +56,11 @@ void Core::abandon() {
     // The program's objects may be gone by now, so its callbacks are destroyed without running.
     driver.discard_callbacks();
     abandoned_ = true;
-    plain_ = false;
+    engine.operations().let_requests_recycle(false);
     delete_if_unused();
 }
 
-void Core::drop_slowly(runtime::Operation& operation) {
+void Core::drop(runtime::Operation& operation) {
     driver.drop(operation);
     if (abandoned_) delete_if_unused();
 }

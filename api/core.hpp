@@ -22,14 +22,7 @@ public:
     void abandon();
     bool abandoned() const { return abandoned_; }
     /// For a request that is being destroyed.
-    void drop(runtime::Operation& operation) {
-        if (plain_ && operation.done.load(std::memory_order_acquire) && !operation.special)
-            [[likely]] {
-            engine.operations().recycle(operation);
-        } else {
-            drop_slowly(operation);
-        }
-    }
+    void drop(runtime::Operation& operation);
 
     /// The control plane, which lasts for the call even if another thread closes the endpoint.
     /// Throws `Error` once it is closed.
@@ -55,7 +48,6 @@ private:
         std::exception_ptr exception;
     };
 
-    void drop_slowly(runtime::Operation& operation);
     void delete_if_unused();
     /// Runs `callback` in a later progress.
     void defer(std::function<void()> callback);
@@ -63,8 +55,7 @@ private:
 
     const Duration peer_timeout_;
     bool abandoned_ = false;
-    /// Neither thread-safe nor abandoned.
-    bool plain_;
+
     std::atomic<bool> closing_{false};
     /// Changed only inside the gate.
     std::list<Spawned> spawned_;

@@ -24,8 +24,8 @@ void equip_or_throw(runtime::Engine& engine, Operation& operation, Equip& equip)
 }
 
 template <class Equip>
-Request start_send(detail::Core& core, Destination to, Tag tag, ConstBytes payload,
-                   const SendOptions& options, Equip equip) {
+[[gnu::noinline]] Request start_send(detail::Core& core, Destination to, Tag tag,
+                                     ConstBytes payload, const SendOptions& options, Equip equip) {
     const Driver::Inside inside(core.driver);
     Operation& operation = core.engine.prepare(
         options.synchronous ? Action::send_synchronously : Action::send, tag, options.channel,
@@ -40,8 +40,8 @@ Action action_of(const RecvOptions& options) {
 }
 
 template <class Equip>
-Request start_receive(detail::Core& core, Source from, Tag tag, Bytes buffer,
-                      const RecvOptions& options, Equip equip) {
+[[gnu::noinline]] Request start_receive(detail::Core& core, Source from, Tag tag, Bytes buffer,
+                                        const RecvOptions& options, Equip equip) {
     const Driver::Inside inside(core.driver);
     Operation& operation = core.engine.prepare(action_of(options), tag, options.channel, buffer);
     equip_or_throw(core.engine, operation, equip);
@@ -76,8 +76,13 @@ Request start_collective(detail::Core& core, Collective::Plan plan,
 
 }  // namespace
 
-Request Endpoint::send(Destination to, Tag tag, ConstBytes payload, const SendOptions& options) {
-    return start_send(*core_, to, tag, payload, options, [](Operation& /*operation*/) {});
+[[gnu::flatten]] Request Endpoint::send(Destination to, Tag tag, ConstBytes payload,
+                                        const SendOptions& options) {
+    detail::Core& core = *core_;
+    if (Operation* operation = core.driver.at_once(
+            [&] { return core.engine.send_at_once(to, tag, payload, options); })) [[likely]]
+        return Request(operation);
+    return start_send(core, to, tag, payload, options, [](Operation& /*operation*/) {});
 }
 
 Request Endpoint::send(Destination to, Tag tag, std::span<const ConstBytes> pieces,
@@ -97,7 +102,11 @@ void Endpoint::flush() { Driver::Inside(core_->driver)->flush(); }
 
 [[gnu::flatten]] Request Endpoint::recv(Source from, Tag tag, Bytes buffer,
                                         const RecvOptions& options) {
-    return start_receive(*core_, from, tag, buffer, options, [](Operation& /*operation*/) {});
+    detail::Core& core = *core_;
+    if (Operation* operation = core.driver.at_once(
+            [&] { return core.engine.post_at_once(from, tag, buffer, options); })) [[likely]]
+        return Request(operation);
+    return start_receive(core, from, tag, buffer, options, [](Operation& /*operation*/) {});
 }
 
 Request Endpoint::recv(Source from, Tag tag, std::span<const Bytes> pieces,

@@ -36,7 +36,8 @@ void detail::drop(Outcome& outcome) noexcept { outcome.core->drop(operation_of(o
 void detail::keep(Outcome& outcome, std::function<void(const Status&)> callback) {
     if (outcome.core->abandoned() ||
         (!callback && outcome.done.load(std::memory_order_acquire) && outcome.status.ok())) {
-        return drop(outcome);
+        const Request ending(&outcome);
+        return;
     }
     Operation& operation = operation_of(outcome);
     const Driver::Inside inside(outcome.core->driver);

@@ -109,7 +109,10 @@ void RailPlanner::on_down(runtime::RailId id, const std::string& reason, bool de
     if (entry == nullptr) return;
     const bool was_up = std::exchange(entry->state, State::idle) == State::up;
     // What a device lacks for a rail that it once had is likely to come back.
-    declined &= !(entry->ever_up && entry->path.on_device());
+    if (declined && entry->ever_up && entry->path.on_device()) {
+        declined = false;
+        ++entry->turns;
+    }
     if (!entry->ever_up && !entry->dialled.handshake.empty()) {
         entry->setbacks[entry->dialled.handshake] = {reason, declined};
         if (!declined) ++entry->turns;

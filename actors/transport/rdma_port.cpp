@@ -8,7 +8,7 @@ namespace shunt::actors {
 
 std::shared_ptr<RdmaPort> RdmaPort::open(Station& station, const runtime::Port& port) {
     std::shared_ptr<RdmaPort>& held = station.rdma_ports[port.name];
-    if (!held || held->broken_ || held->hub->device.name != port.verbs)
+    if (!held || held->hub->lost || held->hub->device.name != port.verbs)
         held = std::make_shared<RdmaPort>(station, port);
     return held;
 }
@@ -48,9 +48,14 @@ void RdmaPort::count_stranger() const {
 }
 
 std::uint32_t RdmaPort::next_window() const {
-    constexpr std::size_t least = 8, most = 64;
-    return static_cast<std::uint32_t>(std::clamp(
-        hub->receives.limit() / (2 * std::max<std::size_t>(members.size(), 1)), least, most));
+    // The first rails share a generous part of the pool. The rest keeps the least for many more.
+    constexpr std::int64_t most = 64, generous = 1024;
+    const std::int64_t limit = hub->receives.limit();
+    std::int64_t left = std::min(limit / 2, generous);
+    for (const auto& [ticket, member] : members)
+        left -= runtime::PacketTerms{.window = member.window}.buffers();
+    return static_cast<std::uint32_t>(
+        std::clamp<std::int64_t>(left / 3, limit > generous ? 8 : 4, most));
 }
 
 void RdmaPort::on_load(std::uint64_t ticket, std::uint64_t rate, std::uint64_t port_rate) {
@@ -82,8 +87,7 @@ void RdmaPort::take_events() {
             case IBV_EVENT_CQ_ERR:
             case IBV_EVENT_SRQ_ERR:
             case IBV_EVENT_DEVICE_FATAL:
-                broken_ = true;
-                fail_rails(report);
+                break_down(report);
                 break;
             case IBV_EVENT_PORT_ERR:
             case IBV_EVENT_LID_CHANGE:
@@ -100,6 +104,14 @@ void RdmaPort::take_events() {
         }
         device.verbs.ack_async_event(&event);
     }
+    if (errno != EAGAIN) break_down(name_ + " has lost its device");
+}
+
+void RdmaPort::break_down(const std::string& reason) {
+    // The descriptors of a device that is gone stay ready, so both planes must let go of them.
+    if (hub->lost.exchange(true)) return;
+    fail_rails(reason);
+    station_.transport.send(RefreshPorts{});
 }
 
 }  // namespace shunt::actors

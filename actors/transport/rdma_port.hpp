@@ -16,6 +16,7 @@ public:
     struct Member {
         Ref<RailProtocol> actor;
         std::array<std::uint32_t, 2> pairs{};
+        std::uint32_t window = 0;
     };
 
     /// The send queue pair for the peers behind one remote port, under XRC.
@@ -47,11 +48,12 @@ public:
 
 private:
     void take_events();
+    void break_down(const std::string& reason);
     void fail_rails(const std::string& reason, std::optional<std::uint32_t> pair = {}) const;
 
     Station& station_;
     std::string name_;
-    bool broken_ = false;
+
     std::shared_ptr<Datagrams> datagrams_;
     std::optional<CmChannel> cm_channel_;
     PortShares shares_;

@@ -1,6 +1,7 @@
 // Accepts streams, keeps strangers within bounds, and tells of changes to the host's ports.
 #include "actors/handshake/handshake.hpp"
 #include "actors/transport/listeners.hpp"
+#include "actors/transport/rdma_port.hpp"
 
 namespace shunt::actors {
 
@@ -42,6 +43,8 @@ public:
     }
 
     void on(RefreshPorts& /*refresh*/) override {
+        std::erase_if(station_.rdma_ports,
+                      [](const auto& entry) { return !entry.second || entry.second->hub->lost; });
         if (listeners_.refresh()) station_.switchboard.send(ProfileChanged{listeners_.profile()});
     }
 

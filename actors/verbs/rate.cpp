@@ -52,15 +52,18 @@ Rate agree_on_rate(const RateOffer& mine, const RateOffer& theirs, std::uint8_t 
                              : static_cast<std::uint64_t>(static_cast<double>(link_payload) *
                                                           static_cast<double>(rate.signalling) /
                                                           static_cast<double>(link));
-    rate.divides_port = negotiate && mine.signalling != 0 && mine.signalling < theirs.signalling;
-    rate.awaits_share = negotiate && theirs.signalling != 0 && theirs.signalling < mine.signalling;
+    rate.divides_port = negotiate && mine.payload != 0 && mine.payload < theirs.payload;
+    rate.awaits_share = negotiate && theirs.payload != 0 && theirs.payload < mine.payload;
     if (rate.signalling == mine.signalling) return rate;
 
     const auto* fit = std::ranges::lower_bound(codes, rate.signalling, {}, &Code::bits_per_second);
     if (fit != codes.end() && fit->bits_per_second() < mine.signalling)
         rate.static_rate = fit->code;
-    rate.needs_pacer =
-        !infiniband || rate.static_rate == 0 || fit->bits_per_second() != rate.signalling;
+    // A device takes a code that it lacks for some other rate, and only the oldest are on them all.
+    const bool obeyed = infiniband && rate.static_rate != 0 &&
+                        rate.static_rate <= IBV_RATE_40_GBPS &&
+                        fit->bits_per_second() == rate.signalling;
+    rate.needs_pacer = !obeyed;
     return rate;
 }
 

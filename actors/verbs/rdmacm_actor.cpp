@@ -85,6 +85,8 @@ private:
             throw Error(Errc::no_route,
                         "rdmacm routes " + order_.path.remote_address + " through another port");
         for (const ibv_qp_state state : {IBV_QPS_INIT, IBV_QPS_RTR, IBV_QPS_RTS}) {
+            // Under iWARP the kernel does the rest.
+            if (iwarp_ && state == (order_.dials ? IBV_QPS_RTR : IBV_QPS_RTS)) break;
             ibv_qp_attr attributes{};
             attributes.qp_state = state;
             int mask = 0;

@@ -51,7 +51,7 @@ runtime::Blob VerbsActor::open() {
         port->bits_per_second,
         port->payload_bits_per_second != 0 ? port->payload_bits_per_second : port->bits_per_second,
         card.policy.rate_cap, card.policy.negotiate_rate};
-    mine_.window = port_->next_window();
+    port_->members[ticket()].window = mine_.window = port_->next_window();
     mine_.meeting_point = prepare();
     return runtime::encode(mine_);
 }

@@ -71,6 +71,28 @@ int run_workload(const Bench& bench, const Options& options) {
     return exit_success;
 }
 
+int run_sweep(const Bench& bench, const Options& options) {
+    if (bench.length || bench.json) refuse("only soak takes --seconds and --json; leave them out");
+    Endpoint self = join(options);
+    if (self.size() != 2)
+        refuse(
+            fmt::format("the sweep needs exactly 2 ranks, not {}; try `shunt run -n 2 shunt "
+                        "bench`, or name a workload: {}",
+                        self.size(), workload_names()));
+    if (self.rank() == 0)
+        fmt::print("{:>10} {:>12} {:>12} {:>12}\n", "size", "latency, us", "Mmsg/s", "GB/s");
+    for (std::size_t size = 0; size <= 16 << 20; size = std::max<std::size_t>(4 * size, 4)) {
+        const double latency = find_workload("latency").measure(self, size).value_or(0);
+        const double rate = find_workload("rate").measure(self, size).value_or(0);
+        if (self.rank() != 0) continue;
+        fmt::print("{:>10} {:>12.4g} {:>12.4g} {:>12.4g}\n", runtime::format_size(size), latency,
+                   rate, rate * double(size) / 1e3);
+        std::fflush(stdout);
+    }
+    self.close().check();
+    return exit_success;
+}
+
 }  // namespace
 
 Command bench_command() {
@@ -80,9 +102,8 @@ Command bench_command() {
     command.arguments = {
         {.name = "WORKLOAD",
          .value_name = "NAME",
-         .help = workload_names(),
-         .set = [bench](auto& values) { bench->workload = plain_word(values[0]); },
-         .required = true},
+         .help = workload_names() + ". Without one, a sweep of sizes",
+         .set = [bench](auto& values) { bench->workload = plain_word(values[0]); }},
         {.name = "SIZE",
          .value_name = "BYTES",
          .help = "Of a message, such as 64KiB (default 8); for deep, the receives posted",
@@ -98,6 +119,7 @@ Command bench_command() {
     };
     add_option_flags(command, options);
     command.run = [bench, options](auto&) {
+        if (bench->workload.empty()) return run_sweep(*bench, *options);
         return (bench->workload == "soak" ? run_soak : run_workload)(*bench, *options);
     };
     return command;

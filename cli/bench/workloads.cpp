@@ -1,3 +1,5 @@
+// The reference workloads. Their method is that of `bench/peers/mpi_workloads.c`: change both or
+// neither.
 #include "cli/bench/workloads.hpp"
 
 #include <sys/resource.h>
@@ -11,12 +13,8 @@
 namespace shunt::cli {
 namespace {
 
-using Figure = std::optional<double>;
-
 constexpr Tag data_tag = 1, acknowledgement_tag = 32000;
 constexpr std::size_t max_depth = 1'000'000, scatter_stride = 7919;
-
-std::size_t window_for(std::size_t size) { return size > 65536 ? 8 : 64; }
 
 void acknowledge(Endpoint& self) {
     if (self.rank() == 0) {
@@ -145,7 +143,7 @@ Figure idle(Endpoint& self, std::size_t /*size*/) {
     return 100 * (cpu_seconds() - before);
 }
 
-constexpr std::array<Workload, 7> all{{
+constexpr std::array<Workload, 15> all{{
     {"latency", "us", true, latency},
     {"rate", "Mmsg/s", true, rate},
     {"bandwidth", "GB/s", true, bandwidth},
@@ -153,6 +151,14 @@ constexpr std::array<Workload, 7> all{{
     {"alltoall", "us", false, alltoall},
     {"idle", "%cpu", true, idle},
     {"start", "", false, start},
+    {"coroutines", "us", true, latency_with_coroutines},
+    {"callbacks", "us", true, latency_with_callbacks},
+    {"epoll", "us", true, latency_with_epoll},
+    {"both", "GB/s", true, bandwidth_both_ways},
+    {"early", "Mmsg/s", true, rate_before_receives},
+    {"behind", "Mmsg/s", true, rate_behind_others},
+    {"incast", "Mmsg/s", false, rate_into_one},
+    {"allreduce", "us", false, allreduce_time},
 }};
 
 }  // namespace

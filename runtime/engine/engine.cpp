@@ -61,9 +61,10 @@ bool Engine::do_chores() {
 void Engine::tick(Time now) {
     if (next_tick_ == never) next_tick_ = now + tick_interval;
     if (now < next_tick_) return;
+    const bool late = now - next_tick_ > 5 * tick_interval;
     std::erase_if(work_.watched, [&](Session* session) {
         bool again = false;
-        session->guard([&] { again = session->tick(now); });
+        session->guard([&] { again = session->tick(now, late); });
         return !again;
     });
     next_tick_ = work_.watched.empty() ? never : now + tick_interval;

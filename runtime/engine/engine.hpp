@@ -59,6 +59,50 @@ public:
         }
     }
 
+    // The usual send and receive. Each returns null, having done nothing, unless all is as usual.
+    // A processor that does not let loads pass stores waits at each store until it knows the
+    // address, so these look everything up before they write anything.
+
+    Operation* send_at_once(Destination to, Tag tag, ConstBytes payload,
+                            const SendOptions& options) {
+        Operation* operation = work_.operations.spare();
+        Session* session = to.is_none() ? nullptr : usable_session(to.peer());
+        if (operation == nullptr || session == nullptr || options.synchronous || at_limit())
+            return nullptr;
+        detail::Outcome* next = operation->next_spare;
+        const std::uint64_t data = options.data;
+        if (!session->send_at_once({tag, to.peer(), options.channel}, data, payload))
+            return nullptr;
+        work_.operations.take_finished(next);
+        ++work_.journal.stats.messages_sent;
+        operation->status.peer = to.peer();
+        operation->status.tag = tag;
+        operation->status.size = payload.size();
+        operation->status.data = data;
+        return operation;
+    }
+
+    Operation* post_at_once(Source from, Tag tag, Bytes buffer, const RecvOptions& options) {
+        Operation* operation = work_.operations.spare();
+        if (operation == nullptr || from.is_any() || from.is_none() || options.ignore != 0 ||
+            options.exact || options.timeout != forever || !work_.early.empty() || at_limit() ||
+            usable_session(from.peer()) == nullptr)
+            return nullptr;
+        const Label label{tag, from.peer(), options.channel};
+        detail::Outcome* next = operation->next_spare;
+        if (!work_.posted.add_exact(*operation, label)) return nullptr;
+        work_.operations.take_spare(next);
+        operation->done.store(false, std::memory_order_relaxed);
+        operation->stage = Operation::Stage::posted;
+        operation->action = Operation::Action::receive;
+        operation->buffer = buffer.data();
+        operation->capacity = buffer.size();
+        operation->status.peer = label.peer;
+        operation->status.tag = tag;
+        operation->status.size = operation->status.data = 0;
+        return operation;
+    }
+
     void start_claimed(Operation& operation, Claim claim, Duration timeout);
     /// An operation that moves no data. `stage` says what ends it.
     Operation& start_other(Operation::Stage stage, Duration timeout);
@@ -136,6 +180,7 @@ private:
         return found != nullptr && found->usable() && !over_limit() ? found : nullptr;
     }
     bool over_limit() const { return work_.operations.in_use() > Operations::limit; }
+    bool at_limit() const { return work_.operations.in_use() >= Operations::limit; }
     bool can_wait_for(Source from) const {
         return from.is_any() ? !alone() && !closed_ && !over_limit()
                              : usable_session(from.peer()) != nullptr;

@@ -1,13 +1,15 @@
 #include "runtime/engine/hubs.hpp"
 
 #include <algorithm>
+#include <bit>
 
 namespace shunt::runtime {
 
 std::error_code Hubs::add(std::shared_ptr<Hub> hub, int poller) {
     auto entry = std::ranges::find(entries_, hub, &Entry::hub);
     if (entry == entries_.end()) {
-        Entry added{std::move(hub), poller, 2 * entries_.size() + 1};
+        const std::uint64_t token = std::bit_cast<std::uint64_t>(hub.get()) + 1;
+        Entry added{std::move(hub), poller, token};
         if (const std::error_code error = watch(added)) return error;
         for (const auto& [start, size] : memory_) added.hub->remember({start, size});
         entry = entries_.insert(entry, std::move(added));
@@ -56,7 +58,7 @@ void Hubs::cool(Entry& entry) {
 
 bool Hubs::on_ready(std::uint64_t token) {
     if (token % 2 == 0) return false;
-    Entry& entry = entries_[token / 2];
+    Entry& entry = *std::ranges::find(entries_, token, &Entry::token);
     entry.hub->on_ready();
     // A hot hub's descriptor tells nothing, and may stay ready until the hub is armed.
     if (entry.hot) unwatch(entry);
@@ -79,6 +81,12 @@ void Hubs::cool_idle() {
     for (Entry& entry : entries_) {
         if (!std::exchange(entry.recently_active, false) && entry.hub->fd() >= 0) cool(entry);
     }
+    const auto lost = std::ranges::find_if(
+        entries_, [](const Entry& entry) { return entry.hub->lost && !entry.hub->has_rails(); });
+    if (lost == entries_.end()) return;
+    unwatch(*lost);
+    hot_ -= lost->hot ? 1 : 0;
+    entries_.erase(lost);
 }
 
 bool Hubs::arm() {

@@ -18,7 +18,7 @@ public:
     bool on_ready(std::uint64_t token);
     /// Polls the cold hubs whose time has come. Returns whether one had news.
     bool heat_due(Time now);
-    /// A hub without a descriptor stays hot until `arm`.
+    /// A hub without a descriptor stays hot until `arm`. One that is lost is let go.
     void cool_idle();
     /// Makes every hub cold. Returns false if one has news.
     bool arm();

@@ -59,8 +59,8 @@ struct alignas(64) Operation : detail::Outcome, Posting {
     void* token = nullptr;
     Stage stage = Stage::ended;
     Action action = Action::receive;
-    /// False as long as every field below has its initial value.
-    bool special = false;
+
+    // These have their initial values unless the operation is `special`.
 
     /// No request holds it: it is released once it has ended and its callback has run.
     bool kept = false;

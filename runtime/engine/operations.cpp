@@ -10,7 +10,15 @@ void Operations::grow() {
     }
     for (Operation& operation : *slabs_.back()) {
         operation.core = core_;
-        operation.next = std::exchange(unused_, &operation);
+        operation.spares = requests_recycle_ ? &spares_ : nullptr;
+        operation.next_spare = std::exchange(spares_.first, &operation);
+    }
+}
+
+void Operations::let_requests_recycle(bool allowed) {
+    requests_recycle_ = allowed;
+    for (const auto& slab : slabs_) {
+        for (Operation& operation : *slab) operation.spares = allowed ? &spares_ : nullptr;
     }
 }
 

@@ -28,18 +28,30 @@ public:
 
     /// The caller sets the stage, the action and the status but for its error. Throws `Error`.
     Operation& acquire() {
-        if (unused_ == nullptr) [[unlikely]]
+        if (spare() == nullptr) [[unlikely]]
             grow();
-        auto& operation = static_cast<Operation&>(*unused_);
-        unused_ = operation.next;
+        Operation& operation = *spare();
+        take_spare(operation.next_spare);
         operation.done.store(false, std::memory_order_relaxed);
-        ++in_use_;
         return operation;
     }
 
     /// Makes sure that the next two calls of `acquire` succeed, or throws `Error`.
     void make_room_for_two() {
-        if (unused_ == nullptr || unused_->next == nullptr) grow();
+        if (spare() == nullptr || spare()->next_spare == nullptr) grow();
+    }
+
+    /// The operation that is next to be used, if there is one. It counts as done.
+    Operation* spare() const { return static_cast<Operation*>(spares_.first); }
+    /// `next` is its `next_spare`.
+    void take_spare(detail::Outcome* next) {
+        spares_.first = next;
+        ++spares_.in_use;
+    }
+    /// `acquire` and `finish` for the `spare()`, whose work is done already.
+    void take_finished(detail::Outcome* next) {
+        take_spare(next);
+        ++finished_;
     }
 
     /// For an operation that has ended. Its callback and extras, whose destructors are the
@@ -47,15 +59,13 @@ public:
     void release(Operation& operation) {
         if (operation.special) [[unlikely]]
             reset(operation);
-        recycle(operation);
+        operation.done.store(true, std::memory_order_relaxed);
+        operation.recycle(spares_);
     }
 
-    /// `release` for one that is not special. Only the program's threads acquire and release, so a
-    /// program with one thread may call this outside the gate.
-    void recycle(Operation& operation) {
-        operation.next = std::exchange(unused_, &operation);
-        --in_use_;
-    }
+    /// Only the program's threads acquire and release, so with one thread a request can release an
+    /// ordinary operation by itself, outside the gate.
+    void let_requests_recycle(bool allowed);
 
     /// The operation is in no queue, and its status is final.
     void finish(Operation& operation) {
@@ -93,7 +103,7 @@ public:
     /// proportion to the most operations that were ever in use.
     void for_each_pending(const std::function<void(Operation&)>& visit);
 
-    std::size_t in_use() const { return in_use_; }
+    std::size_t in_use() const { return spares_.in_use; }
     std::uint64_t finished() const { return finished_; }
 
 private:
@@ -104,8 +114,8 @@ private:
     void finish_special(Operation& operation);
     static Operation* take(Queue& queue);
 
-    Link* unused_ = nullptr;
-    std::size_t in_use_ = 0;
+    detail::Spares spares_;
+    bool requests_recycle_ = false;
     std::uint64_t finished_ = 0;
     Queue ready_, ready_steps_;
     std::vector<void*> tokens_;

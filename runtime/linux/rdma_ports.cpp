@@ -66,12 +66,17 @@ void set_infiniband_rate(Port& port, const std::string& rate) {
     }
 }
 
-void describe_infiniband(std::vector<Link>& links, const Found& found, const ibv_port_attr& state) {
-    auto link = std::ranges::find_if(links, [&](const Link& candidate) {
-        return candidate.port.type == "ib" &&
+/// The interface that is the same port of the same adapter.
+auto own_link(std::vector<Link>& links, const Found& found, std::string_view type) {
+    return std::ranges::find_if(links, [&](const Link& candidate) {
+        return candidate.port.type == type &&
                first_line(found.folder / "device/net" / candidate.port.name / "dev_port") ==
                    std::to_string(found.number - 1);
     });
+}
+
+void describe_infiniband(std::vector<Link>& links, const Found& found, const ibv_port_attr& state) {
+    auto link = own_link(links, found, "ib");
     if (link == links.end()) {
         std::error_code error;
         link = links.insert(
@@ -114,7 +119,10 @@ void describe_rdma_ports(std::vector<Link>& links) {
             const Found found{folder, *context, limits, static_cast<std::uint8_t>(number)};
             ibv_port_attr state{};
             if (verbs->query_port(context.get(), found.number, &state) != 0) continue;
-            if (state.link_layer == IBV_LINK_LAYER_ETHERNET) {
+            if (context->device->transport_type == IBV_TRANSPORT_IWARP) {
+                if (const auto link = own_link(links, found, "eth"); link != links.end())
+                    describe(link->port, found);
+            } else if (state.link_layer == IBV_LINK_LAYER_ETHERNET) {
                 describe_ethernet(links, found, verbs->query_gid_table(context.get()));
             } else {
                 describe_infiniband(links, found, state);

@@ -43,6 +43,7 @@ public:
     /// Copies the arrival and its payload.
     EarlyMessage& add(const Arrival& arrival);
 
+    bool empty() const { return waiting_.empty(); }
     EarlyMessage* find(const Label& label, const Pattern& pattern) {
         return waiting_.empty() ? nullptr : look_up(label, pattern);
     }

@@ -20,9 +20,10 @@ struct Queue {
     bool empty() const { return head == nullptr; }
 
     void push(Link& link) {
+        Link* last = tail;
         link.next = nullptr;
-        link.previous = tail;
-        (tail != nullptr ? tail->next : head) = &link;
+        link.previous = last;
+        (last != nullptr ? last->next : head) = &link;
         tail = &link;
     }
 
@@ -76,21 +77,33 @@ public:
         return *(recent_ = &entries_[index]);
     }
 
+    bool has_room() const { return keys_ < (mask_ + 1) / 2; }
+
     /// Changes nothing if it throws.
     void push(const MatchKey& key, Link& link) {
+        if (!has_room()) [[unlikely]]
+            grow();
+        push_with_room(key, link);
+    }
+
+    void push_with_room(const MatchKey& key, Link& link) {
         Entry& entry = find(key);
         const bool fresh = entry.queue.empty();
         entry.queue.push(link);
         if (!fresh) return;
         entry.key = key;
-        if (++keys_ > mask_ / 2) [[unlikely]]
-            grow(entry, link);
+        ++keys_;
     }
 
     /// May move other entries.
     void remove(Entry& entry, Link& link) {
         entry.queue.remove(link);
-        if (!entry.queue.empty()) return;
+        if (entry.queue.empty()) [[unlikely]]
+            close_gap(entry);
+    }
+
+private:
+    [[gnu::noinline]] void close_gap(Entry& entry) {
         --keys_;
         auto hole = static_cast<std::size_t>(&entry - entries_.data());
         for (std::size_t at = (hole + 1) & mask_; !entries_[at].queue.empty();
@@ -102,7 +115,6 @@ public:
         }
     }
 
-private:
     static constexpr std::size_t initial_size = 16;
 
     std::size_t home(const MatchKey& key) const {
@@ -111,14 +123,8 @@ private:
         return (mixed * 0x9e3779b97f4a7c15) >> shift_;
     }
 
-    [[gnu::noinline]] void grow(Entry& newest, Link& link) {
-        std::vector<Entry> old;
-        try {
-            old.resize(entries_.size() * 2);
-        } catch (...) {
-            remove(newest, link);
-            throw;
-        }
+    [[gnu::noinline]] void grow() {
+        std::vector<Entry> old(entries_.size() * 2);
         old.swap(entries_);
         mask_ = entries_.size() - 1;
         --shift_;

@@ -8,6 +8,7 @@ namespace shunt::runtime {
 struct Posting : Link {
     Label label;
     Pattern pattern;
+    /// How many wildcard receives had been posted, doubled, and less 1 if this is the last of them.
     std::uint64_t order = 0;
 };
 
@@ -15,17 +16,54 @@ struct Posting : Link {
 class PostedReceives {
 public:
     void add(Posting& posting) {
-        posting.order = next_order_++;
         table(posting.pattern).push(posting.pattern.key(posting.label), posting);
+        if (!posting.pattern.exact()) {
+            order_ += 2;
+            ++wild_count_;
+        }
+        posting.order = posting.pattern.exact() ? order_ : order_ - 1;
+    }
+
+    /// `add` for a receive with no wildcard. Returns false, having done nothing, if it would
+    /// allocate.
+    bool add_exact(Posting& posting, const Label& label) {
+        const std::uint64_t order = order_;
+        if (!exact_.has_room()) return false;
+        exact_.push_with_room(Pattern{}.key(label), posting);
+        posting.label = label;
+        posting.pattern = {};
+        posting.order = order;
+        return true;
     }
 
     void remove(Posting& posting) {
+        if (!posting.pattern.exact()) --wild_count_;
         KeyedQueues& queues = table(posting.pattern);
         queues.remove(queues.find(posting.pattern.key(posting.label)), posting);
     }
 
     /// Removes and returns the match, if there is one.
     Posting* take(const Label& message) {
+        if (wild_count_ != 0) [[unlikely]]
+            return take_among_wildcards(message.tag, message.peer, message.context);
+        KeyedQueues::Entry& entry = exact_.find(Pattern{}.key(message));
+        Posting* posting = first(entry);
+        if (posting != nullptr) exact_.remove(entry, *posting);
+        return posting;
+    }
+
+private:
+    struct Wild {
+        Pattern pattern;
+        KeyedQueues queues;
+    };
+
+    static Posting* first(const KeyedQueues::Entry& entry) {
+        return static_cast<Posting*>(entry.queue.head);
+    }
+
+    [[gnu::noinline]] Posting* take_among_wildcards(Tag tag, Peer peer, Context context) {
+        const Label message{tag, peer, context};
         KeyedQueues* queues = &exact_;
         KeyedQueues::Entry* best = &exact_.find(Pattern{}.key(message));
         for (Wild& wild : wild_) {
@@ -39,17 +77,8 @@ public:
         }
         Posting* posting = first(*best);
         if (posting != nullptr) queues->remove(*best, *posting);
+        if (queues != &exact_) --wild_count_;
         return posting;
-    }
-
-private:
-    struct Wild {
-        Pattern pattern;
-        KeyedQueues queues;
-    };
-
-    static Posting* first(const KeyedQueues::Entry& entry) {
-        return static_cast<Posting*>(entry.queue.head);
     }
 
     KeyedQueues& table(const Pattern& pattern) {
@@ -70,7 +99,8 @@ private:
 
     KeyedQueues exact_;
     std::vector<Wild> wild_;
-    std::uint64_t next_order_ = 0;
+    std::uint64_t order_ = 0;
+    std::size_t wild_count_ = 0;
 };
 
 }  // namespace shunt::runtime

@@ -7,9 +7,9 @@
 namespace shunt::runtime {
 
 /// Covers frames, the shared-memory layout and control messages. Peers must agree on it.
-inline constexpr std::uint16_t wire_version = 1;
+inline constexpr std::uint16_t wire_version = 2;
 
-/// An envelope is any frame up to `retire`. Envelopes are numbered per peer, travel on one rail at
+/// An envelope is any frame up to `prefer`. Envelopes are numbered per peer, travel on one rail at
 /// a time, and are replayed until acknowledged. A transfer is named by its offer's number.
 enum class FrameKind : std::uint8_t {
     message = 1,  ///< A whole message: tag, data, and the payload.
@@ -21,6 +21,7 @@ enum class FrameKind : std::uint8_t {
     abort,        ///< tag: the transfer, which the receiver gives up. data: 1 if it is leaving.
     credit,       ///< data: eager bytes that the receiver has consumed since its last credit.
     retire,       ///< tag: a rail that the sender has stopped using.
+    prefer,       ///< tag: the rail that the sender has chosen for its envelopes.
     fragment,     ///< tag: the transfer. data: the payload's offset. On any rail, in any order.
     receipt,      ///< tag: the bytes read from this rail so far, receipts not counted.
 };
@@ -47,7 +48,16 @@ struct Header {
     std::uint64_t tag = 0;
     std::uint64_t data = 0;
 
-    using Words = std::array<std::uint64_t, 4>;
+    // A load that is wider than the stores before it waits until they have all left the core, so
+    // the fast paths move a header in words.
+    std::uint64_t first_word() const {
+        std::uint64_t word = 0;
+        std::memcpy(&word, this, sizeof word);
+        return word;
+    }
+    void set_first_word(std::uint64_t word) {
+        std::memcpy(static_cast<void*>(this), &word, sizeof word);
+    }
 
     static Header read(const std::byte* from) {
         Header header;
@@ -67,8 +77,11 @@ inline constexpr std::size_t fragment_payload_limit = 1 << 20;
 /// `memcpy`, without the call for the sizes that most small messages have.
 inline void copy_bytes(std::byte* to, const std::byte* from, std::size_t size) {
     if (size - 8 <= 8) [[likely]] {
-        std::memcpy(to, from, 8);
-        std::memcpy(to + size - 8, from + size - 8, 8);
+        std::uint64_t first = 0, last = 0;
+        std::memcpy(&first, from, 8);
+        std::memcpy(&last, from + size - 8, 8);
+        std::memcpy(to, &first, 8);
+        std::memcpy(to + size - 8, &last, 8);
     } else if (size != 0) {
         std::memcpy(to, from, size);
     }

@@ -34,6 +34,10 @@ public:
     virtual void remember(ConstBytes /*memory*/) {}
     virtual void forget(ConstBytes /*memory*/) {}
 
+    /// Set by any thread when the device has failed for good.
+    std::atomic<bool> lost{false};
+    bool has_rails() const { return !rails_.empty(); }
+
     // For its rails.
 
     Platform& platform() const { return platform_; }

@@ -5,7 +5,7 @@
 
 namespace shunt::runtime {
 
-enum class PacketKind : std::uint32_t {
+enum class PacketKind : std::uint8_t {
     // The proof, in this order. The first two are padded to the path's MTU.
     hello = 1,
     welcome,
@@ -16,16 +16,20 @@ enum class PacketKind : std::uint32_t {
     placed,  ///< The header of a fragment whose payload was written straight into its window.
 };
 
-///     0         8          12     16
-///     |  token  | consumed | kind | body...
+///     0         8          12     13       14       16
+///     |  token  | consumed | kind | number | length | body...
 ///
 /// Little-endian. `token` names the rail among those that share the receiver's buffers. It is made
 /// from the peers' secret, so it also proves the sender. `consumed` counts the packets that spend a
-/// credit and that this packet's sender has finished with.
+/// credit and that this packet's sender has finished with, and `number` those that it sent before.
+/// With the low half of the body's length that catches a device that repeats data, as Soft-RoCE can
+/// after a stall.
 struct PacketHeader {
     std::uint64_t token = 0;
     std::uint32_t consumed = 0;
     PacketKind kind{};
+    std::uint8_t number = 0;
+    std::uint16_t length = 0;
 };
 static_assert(sizeof(PacketHeader) == 16);
 

@@ -70,7 +70,8 @@ std::byte* PacketRail::open_packet(PacketKind kind, std::size_t body_bytes) {
         hub_->wait(*this);
         return nullptr;
     }
-    const PacketHeader header{terms_.peer_token, consumed_, kind};
+    const PacketHeader header{terms_.peer_token, consumed_, kind, static_cast<std::uint8_t>(sent_),
+                              static_cast<std::uint16_t>(body_bytes)};
     std::memcpy(memory, &header, sizeof header);
     told_ = consumed_;
     if (kind >= PacketKind::bytes) ++sent_;
@@ -134,6 +135,9 @@ void PacketRail::retry() {
 
 void PacketRail::on_packet(const PacketHeader& header, ConstBytes body) {
     if (!failure().empty()) return;
+    if (header.number != static_cast<std::uint8_t>(consumed_) ||
+        header.length != static_cast<std::uint16_t>(body.size()))
+        return give_up("the device has repeated or lost a part of a packet");
     if (header.consumed - peer_consumed_ > sent_ - peer_consumed_)
         return give_up("the peer returned credit that it never had");
     peer_consumed_ = header.consumed;

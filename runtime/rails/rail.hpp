@@ -5,11 +5,29 @@
 
 namespace shunt::runtime {
 
+struct Frame {
+    Header header;
+    const std::byte* payload;
+    /// Room for a short payload.
+    std::uint64_t word;
+};
+
+/// Room for frames, which costs nothing to make.
+template <std::size_t count>
+union Frames {
+    Frames() {}  // NOLINT(modernize-use-equals-default): that would fill them.
+    std::array<Frame, count> all;
+};
+
 /// Takes the frames that a rail reads. It may post on that rail meanwhile.
 class FrameSink {
 public:
     /// A whole frame. The payload lasts only for the call.
     virtual void on_frame(const Header& header, const std::byte* payload) = 0;
+    /// The same for several of a lossless rail, which need no sequence numbers.
+    virtual void on_frames(std::span<const Frame> frames) {
+        for (const Frame& frame : frames) on_frame(frame.header, frame.payload);
+    }
     /// Where a fragment's bytes go from `offset` on. Empty if they are no longer wanted. Asked
     /// before each read, since the receive may end between two.
     virtual Bytes landing(const Header& fragment, std::size_t offset) = 0;

@@ -25,7 +25,8 @@ public:
         reading_.swap(queued_);
         for (std::size_t at = 0; at < reading_.size();) {
             const Header header = Header::read(&reading_[at]);
-            sink_->on_frame(header, reading_.data() + at + sizeof header);
+            const Frame frame{header, reading_.data() + at + sizeof header, 0};
+            sink_->on_frames({&frame, 1});
             at += header.frame_bytes();
         }
         const bool any = !reading_.empty();

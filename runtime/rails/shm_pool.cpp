@@ -5,13 +5,18 @@
 namespace shunt::runtime {
 
 std::optional<std::uint32_t> ShmPool::lend(const Consumed& ring, std::uint32_t seen,
-                                           std::uint32_t frames) {
+                                           std::uint32_t until, std::size_t size) {
+    const auto rounded = static_cast<std::uint32_t>((size + 63) & ~std::size_t{63});
+    if (Loan& open = loans_[open_]; open.ring == &ring && open.used + rounded <= chunk_bytes) {
+        open.until = until;
+        return open_ * chunk_bytes + std::exchange(open.used, open.used + rounded);
+    }
     // The lowest free chunk is taken, which keeps the set in use small and in the cache.
     std::size_t held = 0;
     Loan* free = nullptr;
     for (Loan& loan : loans_) {
         if (loan.ring == &ring) {
-            if (loan.until - seen - 1 < frames - seen - 1) {  // After `seen`, and before `frames`.
+            if (loan.until - seen - 1 < until - seen - 1) {  // After `seen`, and before `until`.
                 ++held;
             } else {
                 loan = {};
@@ -23,8 +28,9 @@ std::optional<std::uint32_t> ShmPool::lend(const Consumed& ring, std::uint32_t s
         if (free == nullptr && loan.ring == nullptr && !loan.retired) free = &loan;
     }
     if (free == nullptr || held >= chunks_per_peer) return std::nullopt;
-    *free = {&ring, frames};
-    return static_cast<std::uint32_t>(static_cast<std::size_t>(free - loans_.data()) * chunk_bytes);
+    *free = {&ring, until, rounded};
+    open_ = static_cast<std::size_t>(free - loans_.data());
+    return open_ * chunk_bytes;
 }
 
 bool ShmPool::has_lent_to(const Consumed& ring, std::uint32_t seen) const {

@@ -15,7 +15,7 @@ public:
     /// A stalled peer can hold no more than this, so it cannot starve the others.
     static constexpr std::size_t chunks_per_peer = 12;
 
-    /// A ring's count of consumed frames, which tells when the chunks lent to it are free.
+    /// A ring's count of consumed bytes, which tells when the chunks lent to it are free.
     using Consumed = std::atomic<std::uint32_t>;
 
     /// Throws `Error`.
@@ -26,10 +26,10 @@ public:
     int fd() const { return memory_.get(); }
     std::byte* data() const { return mapping_.data(); }
 
-    /// Lends a chunk until `ring` has consumed `frames` frames, and returns its offset. `seen` is
-    /// the caller's latest reading of `ring`.
-    std::optional<std::uint32_t> lend(const Consumed& ring, std::uint32_t seen,
-                                      std::uint32_t frames);
+    /// Lends `size` bytes until `ring` has consumed up to `until`, and returns their offset. `seen`
+    /// is the caller's latest reading of `ring`.
+    std::optional<std::uint32_t> lend(const Consumed& ring, std::uint32_t seen, std::uint32_t until,
+                                      std::size_t size);
 
     /// Whether the ring holds chunks that it will give back as it goes on.
     bool has_lent_to(const Consumed& ring, std::uint32_t seen) const;
@@ -41,19 +41,21 @@ public:
 private:
     struct Loan {
         const Consumed* ring = nullptr;
-        std::uint32_t until = 0;
+        std::uint32_t until = 0, used = 0;
         bool retired = false;
 
         /// Counts wrap, and a loan may go unexamined for billions of small frames. One that is
         /// outstanding is never more than a ring ahead.
         bool outstanding(std::uint32_t consumed) const {
-            return until - consumed - 1 < ShmRing::slot_count;
+            return until - consumed - 1 < ShmRing::capacity;
         }
     };
 
     Descriptor memory_;
     Mapping mapping_;
     std::array<Loan, chunk_count> loans_{};
+    /// The latest loan, which may have room for more.
+    std::size_t open_ = 0;
 };
 
 }  // namespace shunt::runtime

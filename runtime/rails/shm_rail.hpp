@@ -30,29 +30,36 @@ public:
     void on_ready(const Readiness& readiness) override;
 
 private:
-    bool has_slot();
     bool reread_consumed();
-    std::optional<std::uint32_t> reserve_data(std::size_t size);
-    bool post_in_data(const Header& header, const std::byte* payload);
-    void publish(const Header& header);
-    ShmRing::Slot& next_slot() { return out_.slot(posted_); }
-    const std::byte* payload_at(std::uint32_t place, std::size_t length) const;
+    /// Moves `offset_` to where a record with that much payload fits, if there is such a place.
+    bool make_room(std::uint32_t length);
+    bool post_long(const Header& header, const std::byte* payload);
+    bool post_in_pool(const Header& header, const std::byte* payload);
+    /// `word` is what follows the header, unless the caller has put the payload in place.
+    void publish(const Header& header, std::uint64_t flags, std::uint32_t end,
+                 const std::uint64_t* word);
+    void claim_ahead();
+    std::uint32_t posted() const { return lap_ + offset_; }
     std::size_t read_frames();
+    std::size_t read_batch(std::size_t most);
+    bool read_long(Frame& frame, std::uint64_t first_word, std::uint32_t& offset);
     void release();
     void wake(std::atomic<std::uint32_t>& asleep);
 
     ShmRing& out_;
     ShmRing& in_;
-    std::uint32_t posted_ = 0, consumed_seen_ = 0, flushed_ = 0;
-    std::uint32_t read_ = 0, released_ = 0, batch_ = 1;
-    std::size_t unreleased_bytes_ = 0;
-    /// Bytes of `out_.data` that were ever taken, and that count as it stood after each frame.
-    std::uint32_t data_taken_ = 0, data_freed_ = 0, data_offset_ = 0;
-    std::array<std::uint32_t, ShmRing::slot_count> data_taken_after_{};
-    bool hung_up_ = false;
-    /// Whether the last flush had several frames, and where reading last resumed after a pause.
-    bool bursty_ = false;
-    std::uint32_t spell_began_ = 0;
+    /// Offsets in `out_`: of the next record, of the end of the room that is known to be free,
+    /// of the end of the lines that have been asked for, and of the units that are cleared.
+    std::uint32_t offset_ = 0, limit_ = ShmRing::capacity, claimed_ = 0, cleared_ = 0;
+    /// Counts of bytes over all laps: at the start of this lap, and so on.
+    std::uint32_t lap_ = 0, consumed_seen_ = 0, flushed_ = 0;
+    std::uint32_t read_offset_ = 0, read_lap_ = 0, released_ = 0, pooled_bytes_ = 0;
+
+    bool hung_up_ = false, uses_pool_ = false;
+    /// Whether the last poll found nothing, and whether the last flush had several frames.
+    bool paused_ = true, bursty_ = false;
+    /// The frames that were read since the pause before.
+    std::size_t spell_frames_ = 0;
 
     Platform& platform_;
     std::unique_ptr<Stream> doorbell_;

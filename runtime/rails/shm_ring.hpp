@@ -8,48 +8,63 @@ namespace shunt::runtime {
 
 /// One direction between two endpoints, in memory that both map. It starts as zeros.
 ///
-/// Each frame takes one slot, a cache line that holds its ready stamp, its header and, if it fits,
-/// its payload. A longer payload is in `data` or in the sender's pool. Stamps share no bytes with
-/// payloads, so old contents can never look like a new frame. The peer can write to all of this:
-/// whatever is read from it is copied first and checked after.
+/// Frames follow each other as records that start on a unit, half a cache line:
+///
+///     0      1       2         4        8       16       24
+///     | kind | flags | channel | length |  tag  |  data  | payload...
+///
+/// A ring loses nothing, so a record has no sequence numbers. Its first word is written last, and
+/// is never 0. Before that the sender clears the first word of the next record, so old contents can
+/// never look like a new frame. A long payload starts on the next cache line, or is in the sender's
+/// pool, with its offset in its place. The peer can write to all of this: whatever is read from it
+/// is copied first and checked after.
 ///
 /// Nothing here rests on the store order of x86:
-/// - A frame, with its bytes in `data` or the pool, is written before a release of `stamp`, and
-/// read
-///   after an acquire of it. A relaxed look at `stamp` only decides whether to look properly.
+/// - A record, its payload and the cleared word behind it are written before a release of its first
+///   word, and read after an acquire. A relaxed look only decides whether to look properly.
 /// - Those bytes are read before a release of `consumed`, and reused after an acquire of it.
-/// - A sleeper sets its flag and then reads the count; the other side sets the count and then reads
-///   the flag. Each has a sequentially consistent fence, or such a store and load, in between, so
-///   at least one sees the other.
+/// - A sleeper sets its flag and then looks for news; the other side makes news and then reads the
+///   flag. Each has a sequentially consistent fence, or such a store and load, in between, so at
+///   least one sees the other.
 struct ShmRing {
-    static constexpr std::uint32_t slot_count = 256;
-    static constexpr std::size_t inline_bytes = 24;
-    static constexpr std::size_t data_bytes = 39 << 10;
-    /// Set in `Slot::place` when the offset is into the pool.
-    static constexpr std::uint32_t in_pool = 1U << 31;
+    static constexpr std::uint32_t capacity = 55 << 10, unit = 32, header_bytes = 24, line = 64;
+    /// The longest payloads that fit the first unit, and that follow their header directly.
+    static constexpr std::uint32_t tiny_bytes = unit - header_bytes,
+                                   packed_bytes = 3 * line - header_bytes;
+    /// A flag in the first word.
+    static constexpr std::uint64_t in_pool = 0x80 << 8;
+    /// The first word of no record, which says that the next one is at the start.
+    static constexpr std::uint64_t wrap = ~std::uint64_t{0};
 
-    struct alignas(64) Slot {
-        /// The number of frames up to and including this one. Written last.
-        std::atomic<std::uint32_t> stamp;
-        std::uint32_t place;
-        Header::Words header;
-        std::array<std::byte, inline_bytes> payload;
-    };
+    /// Where a record's payload starts, and where the record ends.
+    static std::uint32_t payload_at(std::uint32_t record, std::uint32_t length) {
+        return length <= packed_bytes ? record + header_bytes : (record + line) & ~(line - 1);
+    }
+    static std::uint32_t end_of(std::uint32_t record, std::uint32_t length) {
+        return (payload_at(record, length) + length + unit - 1) & ~(unit - 1);
+    }
 
     // Each flag has lines of its own, two because cores fetch them in pairs. The flags change only
     // around a sleep, so the side that tests one on every frame finds it in its own cache.
 
-    /// Written by the receiver: the frames that it has finished with.
+    /// Written by the receiver: the bytes that it has finished with, over all laps.
     alignas(128) std::atomic<std::uint32_t> consumed;
     /// Set by a side that is about to sleep, and cleared by whoever rings its doorbell.
     alignas(128) std::atomic<std::uint32_t> receiver_asleep;
     alignas(128) std::atomic<std::uint32_t> sender_asleep;
 
-    alignas(1024) std::array<Slot, slot_count> slots;
-    std::array<std::byte, data_bytes> data;
+    alignas(1024) std::array<std::uint64_t, capacity / 8> words;
 
-    Slot& slot(std::uint32_t frame) { return slots[frame % slot_count]; }
+    std::byte* at(std::uint32_t offset) {
+        return reinterpret_cast<std::byte*>(words.data()) + offset;
+    }
+    std::uint64_t* record(std::uint32_t offset) {
+        return reinterpret_cast<std::uint64_t*>(at(offset));
+    }
+    std::atomic_ref<std::uint64_t> first_word(std::uint32_t offset) {
+        return std::atomic_ref(*record(offset));
+    }
 };
-static_assert(sizeof(ShmRing::Slot) == 64 && sizeof(ShmRing) == 56 << 10);
+static_assert(sizeof(ShmRing) == 56 << 10);
 
 }  // namespace shunt::runtime

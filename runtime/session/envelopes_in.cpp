@@ -16,29 +16,34 @@ Label label_of(const Header& header, Peer peer) {
 
 }  // namespace
 
-inline void Session::on_message(const Header& header, const std::byte* payload) {
-    const auto arrival = [&] {
-        return Arrival{label_of(header, peer_), header.data, header.length, 0, payload};
-    };
-    auto* operation = static_cast<Operation*>(work_.posted.take(label_of(header, peer_)));
+[[gnu::noinline]] void Session::on_unusual_message(Operation* operation, const Header& header,
+                                                   const std::byte* payload) {
+    on_unusual_arrival(operation,
+                       {label_of(header, peer_), header.data, header.length, 0, payload});
+}
+
+/// `work` is `work_`, which a loop can keep in a register.
+inline void Session::on_message(Workplace& work, const Header& header, const std::byte* payload) {
+    const Arrival arrival{label_of(header, peer_), header.data, header.length, 0, payload};
+    auto* operation = static_cast<Operation*>(work.posted.take(arrival.label));
     if (operation == nullptr || operation->action != Operation::Action::receive ||
-        header.length > operation->capacity || (operation->special && operation->extras))
+        arrival.size > operation->capacity || (operation->special && operation->extras))
         [[unlikely]] {
-        on_unusual_arrival(operation, arrival());
+        on_unusual_message(operation, header, payload);
         return;
     }
-    describe(operation->status, arrival());
-    copy_bytes(operation->buffer, payload, header.length);
-    ++work_.journal.stats.messages_received;
-    work_.operations.finish(*operation);
-    return_credit(header.length);
+    copy_bytes(operation->buffer, payload, arrival.size);
+    describe(operation->status, arrival);
+    ++work.journal.stats.messages_received;
+    work.operations.finish(*operation);
+    return_credit(arrival.size);
 }
 
 inline void Session::on_frame(Lane& lane, const Header& header, const std::byte* payload) {
     if (!lossless_ && !account(lane, header)) return;
     if (header.kind == FrameKind::message && header.sequence == next_expected()) [[likely]] {
         ++expected_;
-        on_message(header, payload);
+        on_message(work_, header, payload);
     } else {
         on_envelope(header, payload);
     }
@@ -46,6 +51,23 @@ inline void Session::on_frame(Lane& lane, const Header& header, const std::byte*
 
 [[gnu::flatten]] void Lane::on_frame(const Header& header, const std::byte* payload) {
     session.on_frame(*this, header, payload);
+}
+
+[[gnu::flatten]] void Lane::on_frames(std::span<const Frame> frames) {
+    Session& owner = session;
+    Workplace& work = owner.work_;
+    for (const Frame& frame : frames) {
+        if (frame.header.kind == FrameKind::message) [[likely]] {
+            ++owner.expected_;
+            owner.on_message(work, frame.header, frame.payload);
+        } else {
+            Header header{.sequence = owner.next_expected(),
+                          .tag = frame.header.tag,
+                          .data = frame.header.data};
+            header.set_first_word(frame.header.first_word());
+            owner.on_envelope(header, frame.payload);
+        }
+    }
 }
 
 /// Does the bookkeeping of a lane that can lose data. Returns whether the frame needs more.
@@ -104,7 +126,7 @@ void Session::on_receipt(Lane& lane, const Header& header) {
         lane.wants_receipt = true;
         mark_dirty();
     }
-    if (primary_ != nullptr) switch_primary(&quicker_lane(*primary_, lanes_, now));
+    if (primary_ != nullptr) prefer(&quicker_lane(*primary_, lanes_, now));
 }
 
 [[gnu::noinline]] void Session::on_envelope(const Header& header, const std::byte* payload) {
@@ -144,6 +166,8 @@ void Session::on_receipt(Lane& lane, const Header& header) {
             if (header.data > credit_window_ - credit_) return complain("returned too much credit");
             credit_ += header.data;
             return;
+        case FrameKind::prefer:
+            return on_preferred(header.tag);
         case FrameKind::retire:
             return detach({peer_, header.tag, "the peer gave it up"});
         default:

@@ -20,35 +20,10 @@ void Session::enlist(bool& listed, std::vector<Session*>& list) {
     listed = true;
 }
 
-[[gnu::always_inline]] inline bool Session::emit(const Operation& operation, FrameKind kind,
-                                                 ConstBytes bytes) {
-    // Made of whole words, as a ring copies it. See the drawing beside `Header`.
-    const Context context = operation.label.context;
-    const std::uint64_t flags = context == collective_channel ? flag_collective : 0;
-    Header header;
-    const auto put = [&](std::size_t at, std::uint64_t word) {
-        std::memcpy(reinterpret_cast<std::byte*>(&header) + at, &word, sizeof word);
-    };
-    put(offsetof(Header, kind), static_cast<std::uint64_t>(kind) | flags << 8 |
-                                    std::uint64_t{static_cast<Channel>(context)} << 16 |
-                                    bytes.size() << 32);
-    put(offsetof(Header, sequence), static_cast<std::uint32_t>(next_sequence_) | expected_ << 32);
-    header.tag = operation.label.tag;
-    header.data = operation.status.data;
-    const std::byte* payload = bytes.data();
-    mark_dirty();
-    if (lossless_) [[likely]] {
-        if (!log_.empty() || primary_ == nullptr || !primary_->rail->post(header, payload))
-            return false;
-        primary_->payload_bytes += bytes.size();
-        ++next_sequence_;
-        return true;
-    }
-    return emit_through_log(header, payload);
-}
-
-bool Session::emit_through_log(const Header& header, const std::byte* payload) {
+bool Session::emit_through_log(Header& header, const std::byte* payload) {
     if (log_.bytes() >= replay_budget) return false;
+    header.sequence = static_cast<std::uint32_t>(next_sequence_);
+    header.ack = next_expected();
     try {
         log_.append(header, payload);
     } catch (const std::bad_alloc&) {
@@ -56,12 +31,12 @@ bool Session::emit_through_log(const Header& header, const std::byte* payload) {
         return false;
     }
     ++next_sequence_;
+    envelope_bytes_ += header.frame_bytes();
     expected_told_ = expected_;
-    if (primary_ != nullptr) primary_->payload_bytes += header.length;
     // An idle lane is written at once. One that has only just carried a burst is not idle.
     const bool idle = sends_since_pump_++ == 0 &&
                       (burst_ended_ == Time{} || work_.platform.now() - burst_ended_ > burst_gap);
-    if (idle || log_.unwritten_bytes() >= batch_bytes) write_log();
+    if (idle || log_.unwritten_bytes() >= batch_bytes) guard([&] { write_log(); });
     return true;
 }
 
@@ -85,13 +60,12 @@ void Session::emit_control(FrameKind kind, std::uint64_t tag, std::uint64_t data
 }
 
 bool Session::start_send(Operation& operation) {
-    const std::size_t cost = operation.capacity + message_overhead;
-    if (operation.capacity >= eager_below_ || cost > credit_ ||
-        operation.action != Operation::Action::send || operation.in_pieces()) [[unlikely]] {
+    if (operation.capacity >= eager_below_ || operation.capacity + message_overhead > credit_ ||
+        operation.action != Operation::Action::send || operation.in_pieces()) {
         return start_unusual_send(operation);
     }
-    if (!emit(operation, FrameKind::message, {operation.buffer, operation.capacity})) return false;
-    credit_ -= cost;
+    if (!send_whole(operation.label, operation.status.data, {operation.buffer, operation.capacity}))
+        return false;
     ++work_.journal.stats.messages_sent;
     work_.operations.finish(operation);
     return true;
@@ -109,8 +83,9 @@ bool Session::start_unusual_send(Operation& operation) {
         return start_send(operation);
     }
     const std::uint64_t size = operation.capacity, transfer = next_sequence_;
-    if (!emit(operation, FrameKind::offer, std::as_bytes(std::span(&size, 1)))) return false;
-    if (primary_ != nullptr) primary_->payload_bytes -= sizeof size;
+    if (!emit(FrameKind::offer, operation.label, operation.status.data,
+              std::as_bytes(std::span(&size, 1)), 0))
+        return false;
     operation.stage = Operation::Stage::offered;
     operation.transfer = transfer;
     outgoing_.emplace_hint(outgoing_.end(), transfer, &operation);
@@ -162,7 +137,8 @@ void Session::note_written(Lane& lane, std::size_t bytes, bool is_fragment) {
     if (active_lanes_ > 1 && bytes >= RateMeter::sample_bytes && !lane.meter.timing()) {
         // Timing needs a prompt receipt. Envelopes have to ask for one, so only a few do.
         const Time now = work_.platform.now();
-        if (is_fragment || lane.meter.wants_sample(now)) {
+        if (is_fragment ||
+            (log_.bytes() >= RateMeter::backlog_bytes / 2 && lane.meter.wants_sample(now))) {
             lane.meter.start(now, lane.written);
             lane.wants_receipt |= !is_fragment;
         }

@@ -43,6 +43,7 @@ struct Lane final : FrameSink {
     }
 
     void on_frame(const Header& header, const std::byte* payload) override;
+    void on_frames(std::span<const Frame> frames) override;
     Bytes landing(const Header& fragment, std::size_t offset) override;
     void on_landed(const Header& fragment) override;
     void on_change() override;
@@ -81,6 +82,7 @@ struct Lane final : FrameSink {
     bool owes_receipt = false, wants_receipt = false;
     std::vector<InFlight> in_flight;
     RateMeter meter;
+    Time tried_at{};
     std::optional<LoadMeter> load;
     SilenceWatch silence;
     Duration round_trip{};

@@ -169,16 +169,22 @@ void Session::remove_lane(Lane& lane) {
     work_.poller.remove(lane);
     if (lane.active) --active_lanes_;
     if (primary_ == &lane) primary_ = nullptr;
-    std::erase_if(lanes_, [&](const auto& held) { return held.get() == &lane; });
+    const auto place = std::ranges::find(lanes_, &lane, &std::unique_ptr<Lane>::get);
+    // The list is whole again before the rail closes, which may let another simulated thread run.
+    const std::unique_ptr<Lane> closing = std::move(*place);
+    lanes_.erase(place);
 }
 
-bool Session::tick(Time now) {
+bool Session::tick(Time now, bool late) {
     outages_.tick(now);
-    bool again = !log_.empty() || outages_.untold();
+    compare_primary(now);
+    bool again = !log_.empty() || primary_trials_.under_way() || outages_.untold();
     const Duration patience =
         lanes_.size() > 1 ? SilenceWatch::with_alternative : SilenceWatch::without_alternative;
     for (const auto& lane : lanes_) {
         const std::optional<WireHealth> health = lane->rail->health(work_.platform);
+        // The completions of that time may still wait in the hub.
+        if (late && lane->on_hub) lane->silence = {};
         if (health) lane->round_trip = health->round_trip;
         if (lane->silence.silent(health, now, patience)) {
             lane->rail->fail("nothing acknowledged for " +

@@ -4,6 +4,7 @@
 
 #include "runtime/engine/workplace.hpp"
 #include "runtime/session/outages.hpp"
+#include "runtime/session/primary_trials.hpp"
 #include "runtime/session/range_set.hpp"
 
 namespace shunt::runtime {
@@ -31,6 +32,10 @@ public:
             starve();
             throw;
         }
+    }
+    /// Sends a whole message, or returns false if it would have to wait or to be offered.
+    bool send_at_once(const Label& label, std::uint64_t data, ConstBytes payload) {
+        return waiting_.empty() && send_whole(label, data, payload);
     }
     /// Gives a receive or probe the message that has waited for it.
     void deliver_early(Operation& operation, EarlyMessage& message);
@@ -60,7 +65,8 @@ public:
     /// Writes what can be written, and replaces failed lanes. Returns whether anything moved.
     bool pump();
     /// Sends delayed receipts and looks for silent lanes. Returns whether it needs another tick.
-    bool tick(Time now);
+    /// A `late` tick follows a pause of our own.
+    bool tick(Time now, bool late);
     /// Asks for a receipt on each lane that uses the port, or on every lane.
     void test_lanes(const std::string* port);
 
@@ -126,8 +132,10 @@ private:
     bool start_unusual_send(Operation& operation);
     void queue_send(Operation& operation);
     bool start_waiting_sends();
-    bool emit(const Operation& operation, FrameKind kind, ConstBytes bytes);
-    bool emit_through_log(const Header& header, const std::byte* payload);
+    bool send_whole(const Label& label, std::uint64_t data, ConstBytes payload);
+    bool emit(FrameKind kind, const Label& label, std::uint64_t data, ConstBytes bytes,
+              std::size_t credit);
+    bool emit_through_log(Header& header, const std::byte* payload);
     void emit_control(FrameKind kind, std::uint64_t tag, std::uint64_t data = 0,
                       ConstBytes payload = {});
     bool write_log();
@@ -140,7 +148,8 @@ private:
     void on_acknowledged(std::uint32_t ack);
     void on_receipt(Lane& lane, const Header& header);
     void on_envelope(const Header& header, const std::byte* payload);
-    void on_message(const Header& header, const std::byte* payload);
+    void on_message(Workplace& work, const Header& header, const std::byte* payload);
+    void on_unusual_message(Operation* operation, const Header& header, const std::byte* payload);
     void complain(const char* what);
 
     // delivery.cpp
@@ -191,6 +200,11 @@ private:
     void choose_primary();
     std::size_t switch_primary(Lane* lane);
 
+    // primary.cpp
+    void compare_primary(Time now);
+    void prefer(Lane* lane);
+    void on_preferred(RailId id);
+
     Workplace& work_;
     Peer peer_;
     bool dirty_ = false, watched_ = false;
@@ -220,6 +234,9 @@ private:
     /// The lanes that the route wants to carry data, and whether to look at that again.
     std::vector<RailId> wanted_;
     bool rearrange_ = false;
+    PrimaryTrials primary_trials_;
+    RailId incumbent_ = 0;
+    std::uint64_t envelope_bytes_ = 0;
     std::map<std::uint64_t, Operation*> outgoing_;
     /// Transfers that are complete, and that a rail still pins.
     std::vector<std::uint64_t> landed_;
@@ -240,5 +257,33 @@ private:
     Failure failure_;
     std::uint64_t undelivered_ = 0;
 };
+
+inline bool Session::send_whole(const Label& label, std::uint64_t data, ConstBytes payload) {
+    const std::size_t cost = payload.size() + message_overhead;
+    return payload.size() < eager_below_ && cost <= credit_ &&
+           emit(FrameKind::message, label, data, payload, cost);
+}
+
+inline bool Session::emit(FrameKind kind, const Label& label, std::uint64_t data, ConstBytes bytes,
+                          std::size_t credit) {
+    // Made of whole words, as a ring copies it. See the drawing beside `Header`.
+    const std::uint64_t flags = label.context == collective_channel ? flag_collective : 0;
+    Header header{.tag = label.tag, .data = data};
+    header.set_first_word(static_cast<std::uint64_t>(kind) | flags << 8 |
+                          std::uint64_t{static_cast<Channel>(label.context)} << 16 |
+                          bytes.size() << 32);
+    Lane* lane = primary_;
+    mark_dirty();
+    if (lossless_) [[likely]] {
+        if (!log_.empty() || lane == nullptr || !lane->rail->post(header, bytes.data()))
+            return false;
+        ++next_sequence_;
+    } else if (!emit_through_log(header, bytes.data())) {
+        return false;
+    }
+    if (lane != nullptr && kind == FrameKind::message) lane->payload_bytes += bytes.size();
+    credit_ -= credit;
+    return true;
+}
 
 }  // namespace shunt::runtime

@@ -45,6 +45,22 @@ std::size_t stripe_bytes(const Lane& lane, std::span<const std::unique_ptr<Lane>
     return bytes < smallest_stripe ? 0 : static_cast<std::size_t>(bytes);
 }
 
+Lane* worth_a_trial(const Lane& current, std::span<const std::unique_ptr<Lane>> lanes,
+                    double achieved, Time now) {
+    Lane* next = nullptr;
+    for (const auto& lane : lanes) {
+        const double rate = lane->meter.bytes_per_second(now);
+        // Light traffic is no reason to doubt that a lane is the slower one.
+        const bool plausible =
+            clearly_quicker * rate >= current.meter.bytes_per_second(now) || achieved > rate / 10;
+        if (lane.get() == &current || !lane->active || !plausible ||
+            rate < clearly_quicker * achieved)
+            continue;
+        if (next == nullptr || lane->tried_at < next->tried_at) next = lane.get();
+    }
+    return next;
+}
+
 Lane& quicker_lane(Lane& current, std::span<const std::unique_ptr<Lane>> lanes, Time now) {
     if (!current.meter.measured(now)) return current;
     Lane* best = &current;

@@ -12,4 +12,8 @@ std::size_t stripe_bytes(const Lane& lane, std::span<const std::unique_ptr<Lane>
 /// The active lane that is quicker than `current` by the evidence, or else `current`.
 Lane& quicker_lane(Lane& current, std::span<const std::unique_ptr<Lane>> lanes, Time now);
 
+/// The lane whose turn it is among those that might carry more than `achieved` bytes a second.
+Lane* worth_a_trial(const Lane& current, std::span<const std::unique_ptr<Lane>> lanes,
+                    double achieved, Time now);
+
 }  // namespace shunt::runtime

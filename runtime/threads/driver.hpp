@@ -23,6 +23,17 @@ public:
 
     Driver(Platform& platform, Engine& engine, bool thread_safe);
 
+    /// Returns `start()` from inside, or null if entering is not as cheap as usual. After a null
+    /// the
+    /// caller goes `Inside`.
+    template <class Start>
+    Operation* at_once(Start start) {
+        if (thread_safe_ || !gate_.enter_at_once()) return nullptr;
+        const auto leave = [](Gate* gate) { gate->leave(); };
+        const std::unique_ptr<Gate, decltype(leave)> inside(&gate_, leave);
+        return start();
+    }
+
     enum class Callbacks : bool { hold, run };
 
     /// Spins, yields and sleeps until `done()` or the deadline. `done` runs inside the gate.

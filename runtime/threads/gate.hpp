@@ -23,15 +23,24 @@ public:
     // The program's side. One thread at a time.
 
     /// Returns true if the keeper has asked the program to poll for it.
-    bool enter() {
+    bool enter() { return !enter_at_once() && take_back(); }
+    /// Enters unless that needs a call. After a false, `enter` must follow.
+    bool enter_at_once() {
         program_.store(inside, std::memory_order_relaxed);
         std::atomic_signal_fence(std::memory_order_seq_cst);
-        return keeper_.load(std::memory_order_acquire) != watching && take_back();
+        return keeper_.load(std::memory_order_acquire) == watching;
     }
 
     void leave() { program_.store(visited, std::memory_order_release); }
 
+    /// On a core that other threads want, the program waits long for its own turn, and each
+    /// needless
+    /// look by the keeper would take a turn from one of them.
+    void set_crowded(bool crowded) { crowded_.store(crowded, std::memory_order_relaxed); }
+
     // The keeper's side.
+
+    bool take_crowded() { return crowded_.exchange(false, std::memory_order_relaxed); }
 
     /// Forgets the program's earlier visits.
     void start_watching() {
@@ -59,6 +68,7 @@ private:
 
     std::atomic<std::uint32_t> program_{away};
     std::atomic<std::uint32_t> keeper_{watching};
+    std::atomic<bool> crowded_{false};
     Platform& platform_;
     Descriptor keeper_signal_;
 };

@@ -7,7 +7,8 @@ namespace shunt::runtime {
 namespace {
 
 /// The keeper steps in when the program has stayed away for one whole interval.
-constexpr Duration watch_interval = std::chrono::milliseconds(1);
+constexpr Duration watch_interval = std::chrono::milliseconds(1),
+                   crowded_watch_interval = std::chrono::milliseconds(10);
 
 }  // namespace
 
@@ -39,7 +40,8 @@ void Keeper::run() {
     while (!stopping_) {
         gate_.start_watching();
         const std::uint32_t polls = engine_.chores_done();
-        const Time due = platform_.now() + watch_interval;
+        const Time due =
+            platform_.now() + (gate_.take_crowded() ? crowded_watch_interval : watch_interval);
         nap({&signal, 1}, due);
         if (platform_.now() < due) {
             platform_.clear(signal);

@@ -41,6 +41,7 @@ void Driver::rest(Idleness& idleness, const std::function<bool()>& done, Callbac
         platform_.yield();
         ++idleness.yields;
         const bool crowded = platform_.now() - now > busy_yield;
+        gate_.set_crowded(crowded);
         polls_per_turn_.store(crowded ? 1 : spinning_polls, std::memory_order_relaxed);
     }
 }

@@ -10,16 +10,13 @@ namespace shunt::runtime {
 
 namespace {
 
-constexpr std::uint32_t most_send_buffers = 256, most_receive_buffers = 1024;
-/// A sender that waits for one XRC receiver holds up that receiver's whole host, so XRC keeps the
-/// promises of many more rails.
-constexpr std::uint32_t most_xrc_buffers = 8192;
+constexpr std::uint32_t most_send_buffers = 256, most_receive_buffers = 8192;
 /// Destroying a queue pair takes its completions with it, and with them receive buffers. A wrecked
 /// one has long since finished after this time.
 constexpr Duration retirement = std::chrono::milliseconds(100);
 
-std::uint32_t receive_limit(const Device& device, std::uint32_t wanted) {
-    return std::min(device.buffer_allowance(wanted),
+std::uint32_t receive_limit(const Device& device) {
+    return std::min(device.buffer_allowance(most_receive_buffers),
                     static_cast<std::uint32_t>(device.limits.max_srq_wr));
 }
 
@@ -28,8 +25,8 @@ std::uint32_t send_budget(const Device& device) {
 }
 
 int completion_entries(const Device& device) {
-    return static_cast<int>(send_budget(device) + receive_limit(device, most_receive_buffers) +
-                            (device.has_xrc() ? receive_limit(device, most_xrc_buffers) : 0));
+    return static_cast<int>(send_budget(device) +
+                            (device.has_xrc() ? 2 : 1) * receive_limit(device));
 }
 
 std::uint64_t address_of(ConstBytes memory) { return std::bit_cast<std::uint64_t>(memory.data()); }
@@ -41,7 +38,7 @@ VerbsHub::VerbsHub(Platform& platform, const Log& log, const std::string& device
     : Hub(platform),
       device(platform, log, device_name, port),
       completions(device, completion_entries(device)),
-      receives(device, receive_limit(device, most_receive_buffers), completions.get(), nullptr),
+      receives(device, receive_limit(device), completions.get(), nullptr),
       share_(device, device.buffer_allowance(most_send_buffers), send_budget(device)) {}
 
 ibv_xrcd* VerbsHub::xrc_domain() {
@@ -54,8 +51,8 @@ ibv_xrcd* VerbsHub::xrc_domain() {
 
 ReceiveQueue& VerbsHub::xrc_receives() {
     return xrc_receives_ ? *xrc_receives_
-                         : xrc_receives_.emplace(device, receive_limit(device, most_xrc_buffers),
-                                                 completions.get(), xrc_domain());
+                         : xrc_receives_.emplace(device, receive_limit(device), completions.get(),
+                                                 xrc_domain());
 }
 
 bool VerbsHub::arm() {

@@ -36,9 +36,23 @@ TEST_CASE("each workload prints its line, on both links", "[joins]") {
             {2, "deep", "8192", "Mmsg/s"},
             {5, "alltoall", "8", "us"},
             {2, "idle", "8", "%cpu"},
+            {2, "coroutines", "8", "us"},
+            {2, "callbacks", "8", "us"},
+            {2, "epoll", "8", "us"},
+            {2, "both", "100000", "GB/s"},
+            {2, "early", "8", "Mmsg/s"},
+            {2, "behind", "8", "Mmsg/s"},
+            {4, "incast", "8", "Mmsg/s"},
+            {3, "allreduce", "1000", "us"},
         }));
     CHECK_THAT(expect(0, bench(ranks, {name, size, "--enable", link})).out,
                Catch::Matches(name + " " + size + " [0-9][0-9.e+-]* " + unit + "\n"));
+}
+
+TEST_CASE("with no workload it prints a row for each size", "[joins]") {
+    const Words lines = lines_of(expect(0, bench(2, {})).out);
+    REQUIRE(lines.size() == 14);
+    CHECK_THAT(lines.back(), Catch::Matches(" *16 MiB( +[0-9][0-9.e+-]*){3}"));
 }
 
 TEST_CASE("start prints nothing, since it is timed from outside", "[joins]") {

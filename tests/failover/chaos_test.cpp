@@ -17,8 +17,9 @@ sim::Result run(const std::string& cluster, std::uint64_t seed, sim::Chaos chaos
     return result;
 }
 
-const std::vector<std::string> clusters{"one-rail", "split-control", "three-rails", "two-rails",
-                                        "unequal", "verbs-cm", "verbs-mixed", "verbs-rdmacm", "verbs-roce", "verbs-xoob"};
+const std::vector<std::string> clusters{
+    "one-rail", "split-control", "three-rails",  "two-rails",  "unequal",
+    "verbs-cm", "verbs-mixed",   "verbs-rdmacm", "verbs-roce", "verbs-xoob"};
 
 }  // namespace
 
@@ -39,6 +40,8 @@ TEST_CASE("seeds that once found a bug") {
     }
     // A second rail came while the first was booked with fragments that nobody had receipted.
     run("unequal", 2873, sim::Chaos::faults);
+    // The counters of a rank were read after it was killed while closing a rail.
+    run("verbs-xoob", 194, sim::Chaos::kill);
 }
 
 TEST_CASE("every request ends, and nothing is misdelivered, when ranks are killed too") {

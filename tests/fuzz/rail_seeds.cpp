@@ -30,15 +30,16 @@ Steps raw_steps(Medium medium) {
     if (medium == Medium::packets) {
         const Header landed{.kind = fragment, .length = 100, .tag = 1};
         const std::uint64_t token = 1;
-        return {
-            receive, offer_of(100), Scribble{encode(token, 1U, PacketKind::credit)},
-            Scribble{encode(token, 1U, PacketKind::placed, std::bit_cast<Header::Words>(landed))}};
+        return {receive, offer_of(100),
+                Scribble{encode(token, 1U, static_cast<std::uint32_t>(PacketKind::credit))},
+                Scribble{encode(token, 1U, static_cast<std::uint32_t>(PacketKind::placed),
+                                std::bit_cast<std::array<std::byte, sizeof landed>>(landed))}};
     }
     Header pooled = whole;
     pooled.length = 100;
     return {receive,
-            Scribble{encode(1U, ShmRing::in_pool, std::bit_cast<Header::Words>(pooled)),
-                     offsetof(ShmRing, slots)},
+            Scribble{encode(pooled.first_word() | ShmRing::in_pool, pooled.tag, pooled.data),
+                     offsetof(ShmRing, words)},
             post(Action::send, 4000), Scribble{encode(1U), offsetof(ShmRing, consumed), true},
             Scribble{encode(1U), offsetof(ShmRing, receiver_asleep), true}};
 }

@@ -102,9 +102,12 @@ private:
         bridge_.commands.push(Attach{peer, ids_.back(), make_rail(), info, credit_bytes, true});
         settle();
         if (medium_ == Medium::packets) {
-            if (!dialled()) hub_->arriving.push_back(encode(ids_.back(), 0U, PacketKind::hello));
-            hub_->arriving.push_back(
-                encode(ids_.back(), 0U, dialled() ? PacketKind::welcome : PacketKind::confirm));
+            if (!dialled())
+                hub_->arriving.push_back(
+                    encode(ids_.back(), 0U, static_cast<std::uint32_t>(PacketKind::hello)));
+            hub_->arriving.push_back(encode(
+                ids_.back(), 0U,
+                static_cast<std::uint32_t>(dialled() ? PacketKind::welcome : PacketKind::confirm)));
             settle();
         }
         bridge_.commands.push(Arrange{peer, {}, ids_, true});
@@ -174,8 +177,10 @@ private:
         for (ConstBytes rest = bytes; !rest.empty(); most = packet_bytes) {
             const ConstBytes part = rest.first(std::min(rest.size(), most));
             rest = rest.subspan(part.size());
-            Scribble raw{medium_ == Medium::packets ? encode(ids_[lane_], 0U, PacketKind::bytes)
-                                                    : Blob{}};
+            Scribble raw{
+                medium_ == Medium::packets
+                    ? encode(ids_[lane_], 0U, static_cast<std::uint32_t>(PacketKind::bytes))
+                    : Blob{}};
             raw.bytes.insert(raw.bytes.end(), part.begin(), part.end());
             perform(raw);
         }
@@ -184,18 +189,37 @@ private:
     void publish(const Header& header, ConstBytes payload) {
         if (!mapped()) return;
         auto& ring = *reinterpret_cast<ShmRing*>(rings_[0]);
-        ShmRing::Slot& slot = ring.slot(published_);
-        slot.header = std::bit_cast<Header::Words>(header);
-        slot.place = payload.size() > ShmRing::data_bytes ? ShmRing::in_pool : 0;
-        copy_bytes(slot.payload.data(), payload.data(),
-                   std::min(payload.size(), slot.payload.size()));
-        slot.stamp = ++published_;
+        const bool pooled = header.length > packet_bytes;
+        const std::uint32_t length = pooled ? ShmRing::tiny_bytes : header.length;
+        if (ShmRing::end_of(published_, length) >= ShmRing::capacity) {
+            *ring.record(std::exchange(published_, 0)) = ShmRing::wrap;
+        }
+        const std::uint32_t start = std::exchange(published_, ShmRing::end_of(published_, length));
+        copy_bytes(ring.at(ShmRing::payload_at(start, length)), payload.data(),
+                   std::min<std::size_t>(payload.size(), length));
+        const std::array words{header.first_word() | (pooled ? ShmRing::in_pool : 0), header.tag,
+                               header.data};
+        std::ranges::copy(words, ring.record(start));
+        *ring.record(published_) = 0;
+    }
+
+    /// Gives a packet the number and the length without which its rail would read no further.
+    Blob numbered(Blob packet) {
+        PacketHeader header;
+        if (packet.size() < sizeof header) return packet;
+        std::memcpy(&header, packet.data(), sizeof header);
+        std::uint8_t& count = packets_[header.token];
+        header.number = header.kind >= PacketKind::bytes ? count++ : count;
+        header.length = static_cast<std::uint16_t>(packet.size() - sizeof header);
+        std::memcpy(packet.data(), &header, sizeof header);
+        return packet;
     }
 
     void perform(Scribble& scribble) {
         if (medium_ == Medium::stream)
             return ends_[lane_].arriving.push_back(std::move(scribble.bytes));
-        if (medium_ == Medium::packets) return hub_->arriving.push_back(std::move(scribble.bytes));
+        if (medium_ == Medium::packets)
+            return hub_->arriving.push_back(numbered(std::move(scribble.bytes)));
         if (!mapped() || scribble.offset + scribble.bytes.size() > sizeof(ShmRing)) return;
         std::ranges::copy(scribble.bytes, rings_[scribble.outgoing ? 1 : 0] + scribble.offset);
     }
@@ -213,6 +237,7 @@ private:
     std::vector<RailId> ids_;
     std::size_t lane_ = 0, done_ = 0;
     std::uint32_t sequence_ = 1, published_ = 0;
+    std::map<std::uint64_t, std::uint8_t> packets_;
     std::array<std::byte*, 2> rings_{};
     std::vector<Held> requests_;
 };

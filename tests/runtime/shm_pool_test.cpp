@@ -14,8 +14,8 @@ TEST_CASE("chunks that were consumed are free however many small frames have fol
     std::uint32_t posted = start;
     for (int round = 0; round < 2; ++round) {
         for (std::size_t chunk = 0; chunk < ShmPool::chunks_per_peer; ++chunk)
-            REQUIRE(pool.lend(consumed, consumed, ++posted));
-        CHECK_FALSE(pool.lend(consumed, consumed, posted + 1));
+            REQUIRE(pool.lend(consumed, consumed, ++posted, ShmPool::chunk_bytes));
+        CHECK_FALSE(pool.lend(consumed, consumed, posted + 1, ShmPool::chunk_bytes));
         CHECK(pool.has_lent_to(consumed, consumed));
         consumed = posted += small_frames;
     }

@@ -34,7 +34,14 @@ public:
         return *this;
     }
     ~Request() {
-        if (outcome_ != nullptr) detail::drop(*outcome_);
+        detail::Outcome* outcome = outcome_;
+        if (outcome == nullptr) return;
+        if (outcome->done.load(std::memory_order_acquire) && outcome->spares != nullptr &&
+            !outcome->special) [[likely]] {
+            outcome->recycle(*outcome->spares);
+        } else {
+            detail::drop(*outcome);
+        }
     }
 
     /// Whether the request stands for an operation.

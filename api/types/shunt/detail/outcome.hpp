@@ -8,11 +8,33 @@ namespace shunt::detail {
 
 class Core;
 
+struct Outcome;
+
+/// An endpoint's operations that are not in use, and the number that are.
+struct Spares {
+    Outcome* first = nullptr;
+    std::size_t in_use = 0;
+};
+
 /// The part of an operation that inline code reads. `status` is final once `done` is set.
 struct Outcome {
     Status status{};
     Core* core = nullptr;
-    std::atomic<bool> done{false};
+    /// Where it goes when its request ends. Null if that takes a call: for a thread-safe endpoint,
+    /// and for one that is gone.
+    Spares* spares = nullptr;
+    Outcome* next_spare = nullptr;
+    std::atomic<bool> done{true};
+    /// False as long as it has no error, deadline, callback or other rare part.
+    bool special = false;
+
+    void recycle(Spares& into) {
+        Outcome* next = into.first;
+        const std::size_t in_use = into.in_use;
+        next_spare = next;
+        into.first = this;
+        into.in_use = in_use - 1;
+    }
 };
 
 /// A container that a receive sizes to fit its message.
