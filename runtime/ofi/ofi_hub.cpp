@@ -23,6 +23,7 @@ OfiHub::OfiHub(Platform& platform, fi_info& offer)
 
 void OfiHub::enter(OfiRail& rail, std::uint64_t token) {
     rails_[token] = &rail;
+    peak_rails_ = std::max(peak_rails_, rails_.size());
     refill();
     on_send();
     wake_at(Time{});
@@ -31,8 +32,9 @@ void OfiHub::enter(OfiRail& rail, std::uint64_t token) {
 void OfiHub::leave(std::uint64_t token, std::uint32_t large_in_flight) {
     rails_.erase(token);
     large_sends_ -= large_in_flight;
-    small_receives_.write_off(1);
-    large_receives_.write_off(large_packets_in_flight);
+    small_receives_.tally.write_off(1, small_receives + peak_rails_);
+    large_receives_.tally.write_off(large_packets_in_flight,
+                                    most_large_receives + large_packets_in_flight * peak_rails_);
     if (!rails_.empty()) wake_at(Time{});
 }
 
@@ -44,6 +46,12 @@ Parcel* OfiHub::take(std::size_t size, std::uint32_t large_in_flight) {
     Parcel* parcel = large_.take(endpoint_);
     if (parcel != nullptr) ++large_sends_;
     return parcel;
+}
+
+bool OfiHub::is_sending(std::size_t size) const {
+    if (size > packet_bytes) return large_sends_ != 0;
+    return std::ranges::any_of(
+        rails_, [](const auto& rail) { return rail.second->small_in_flight() != 0; });
 }
 
 void OfiHub::give_back(Parcel& parcel) {
@@ -100,7 +108,7 @@ void OfiHub::take_error() {
 
 void OfiHub::on_ended(Parcel& parcel, const std::string* error) {
     if (!parcel.is_send) {
-        (parcel.pool == &large_ ? large_receives_ : small_receives_).on_ended(parcel);
+        (parcel.pool == &large_ ? large_receives_ : small_receives_).tally.on_ended(parcel.owner);
     } else if (const auto rail = rails_.find(parcel.owner); rail != rails_.end()) {
         if (error != nullptr) rail->second->give_up("a send failed: " + *error);
         return rail->second->on_sent(parcel);

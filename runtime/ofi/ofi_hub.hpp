@@ -33,6 +33,8 @@ public:
     void leave(std::uint64_t token, std::uint32_t large_in_flight);
     /// Null if there is none to be had, or the rail has its share of large ones.
     Parcel* take(std::size_t size, std::uint32_t large_in_flight);
+    /// Whether a rail holds a parcel for a packet of that size, which will come back.
+    bool is_sending(std::size_t size) const;
     /// Takes back what `take` gave, while its rail lives.
     void give_back(Parcel& parcel);
     /// The provider has work that a sleeping engine must come back for.
@@ -58,6 +60,8 @@ private:
     PostedParcels small_receives_{small_, 0}, large_receives_{large_, PacketTag::large_bit};
     /// By token.
     std::map<std::uint64_t, OfiRail*> rails_;
+    /// The most rails that there have been at once, and so that can die in mid-message together.
+    std::size_t peak_rails_ = 0;
     std::uint32_t large_sends_ = 0;
     bool armed_ = false, active_ = true;
     Time quiet_since_{};

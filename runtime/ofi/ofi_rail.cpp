@@ -34,7 +34,11 @@ std::byte* OfiRail::reserve(std::size_t size) {
     // Credits bound what the peer has yet to read, but not what the provider has yet to report.
     if (!failure().empty() || small_in_flight_ > 2 * terms().peer_window) return nullptr;
     reserved_ = hub_.take(size, large_in_flight_);
-    if (reserved_ == nullptr) return nullptr;
+    if (reserved_ == nullptr) [[unlikely]] {
+        if (!hub_.is_sending(size))
+            give_up("its provider registers no memory to send from; raise `ulimit -l`");
+        return nullptr;
+    }
     ++(size > packet_bytes ? large_in_flight_ : small_in_flight_);
     reserved_->is_send = true;
     reserved_->owner = terms().token;

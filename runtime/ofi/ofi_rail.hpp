@@ -22,6 +22,7 @@ public:
 
     void on_received(ConstBytes packet, PacketTag tag);
     void on_sent(Parcel& parcel);
+    std::uint32_t small_in_flight() const { return small_in_flight_; }
 
 private:
     struct Outgoing {

@@ -20,11 +20,13 @@ bool ParcelPool::grow(OfiEndpoint& endpoint) {
 }
 
 std::ptrdiff_t PostedParcels::refill(OfiEndpoint& endpoint, std::uint64_t wanted) {
-    for (; unmatched() < wanted; ++posted_) {
-        Parcel* parcel = pool_.take(endpoint);
-        if (parcel == nullptr) return unmatched() == 0 ? -FI_ENOMEM : 0;
+    for (; tally.unmatched() < wanted; tally.on_posted()) {
+        // Where memory is short, a send needs the last parcel more than a second receive does.
+        const bool needed = tally.unmatched() == 0;
+        Parcel* parcel = needed ? pool_.take(endpoint) : pool_.take_spare(endpoint);
+        if (parcel == nullptr) return needed ? -FI_ENOMEM : 0;
         parcel->is_send = false;
-        parcel->owner = posted_;
+        parcel->owner = tally.posted();
         if (const ssize_t error =
                 fi_trecv(endpoint.get(), parcel->data, pool_.bytes, parcel->descriptor,
                          FI_ADDR_UNSPEC, tag_, PacketTag::large_bit - 1, parcel)) {

@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "runtime/ofi/ofi_endpoint.hpp"
+#include "runtime/ofi/receive_tally.hpp"
 
 namespace shunt::runtime {
 
@@ -36,6 +37,13 @@ public:
         free_.pop_back();
         return parcel;
     }
+    /// The same, but it leaves one free.
+    Parcel* take_spare(OfiEndpoint& endpoint) {
+        while (free_.size() < 2) {
+            if (!grow(endpoint)) return nullptr;
+        }
+        return take(endpoint);
+    }
     void give_back(Parcel& parcel) { free_.push_back(&parcel); }
 
     const std::size_t bytes;
@@ -53,23 +61,19 @@ private:
     bool refused_ = false;
 };
 
-/// Keeps receives posted for the packets of one size. A receive that a stalled or dead peer's
-/// message has matched may never end, so only those that are likely to be unmatched count.
+/// Keeps receives posted for the packets of one size.
 class PostedParcels {
 public:
     PostedParcels(ParcelPool& pool, std::uint64_t tag) : pool_(pool), tag_(tag) {}
 
-    /// Receives match in order, so all before this one have matched too.
-    void on_ended(const Parcel& parcel) { matched_ = std::max(matched_, parcel.owner + 1); }
-    /// So many may have been left half done.
-    void write_off(std::uint64_t count) { matched_ = std::min(posted_, matched_ + count); }
-    std::uint64_t unmatched() const { return posted_ - matched_; }
     /// Returns a negative error, which may be `-FI_EAGAIN`, or 0.
     std::ptrdiff_t refill(OfiEndpoint& endpoint, std::uint64_t wanted);
 
+    ReceiveTally tally;
+
 private:
     ParcelPool& pool_;
-    std::uint64_t tag_, posted_ = 0, matched_ = 0;
+    std::uint64_t tag_;
 };
 
 }  // namespace shunt::runtime

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "sim/kernel/process.hpp"
+#include "sim/rdma/devices.hpp"
 
 namespace shunt::sim::psm {
 
@@ -28,6 +29,8 @@ int close_object(fid* handle) {
         return -FI_EBUSY;
     }
     for (Object* needed : object.needs) --needed->users;
+    if (const auto* region = dynamic_cast<Region*>(&object))
+        object.ofi->registered_bytes -= region->memory.size();
     object.ofi->objects.erase(handle);
     return 0;
 }
@@ -125,6 +128,10 @@ int open_endpoint(fid_domain* domain, fi_info* offer, fid_ep** made, void* /*con
 int register_memory(fid* domain, const void* start, std::size_t size, std::uint64_t /*access*/,
                     std::uint64_t /*offset*/, std::uint64_t /*key*/, std::uint64_t /*flags*/,
                     fid_mr** made, void* /*context*/) {
+    ProcessOfi& ofi = *object_of(domain).ofi;
+    const auto& host = ofi.process.devices().cluster.hosts[ofi.process.host()];
+    if (ofi.registered_bytes + size > host.memlock_bytes.value_or(UINT64_MAX)) return -FI_ENOMEM;
+    ofi.registered_bytes += size;
     auto& region = make_in<Region>(domain);
     region.memory = {static_cast<const std::byte*>(start), size};
     region.mem_desc = &region;

@@ -47,6 +47,8 @@ public:
     /// Owns every open object, by its `fid`.
     std::map<const fid*, std::shared_ptr<void>> objects;
     std::vector<const Context*> contexts;
+    /// What its regions count against the locked-memory limit.
+    std::uint64_t registered_bytes = 0;
 
 private:
     struct Offer;

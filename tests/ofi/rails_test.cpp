@@ -1,3 +1,4 @@
+#include "runtime/ofi/receive_tally.hpp"
 #include "tests/ofi/fixture.hpp"
 
 namespace shunt::sim {
@@ -113,6 +114,33 @@ TEST_CASE("ofi rails lose nothing under chaos") {
         replayed += result.replayed_bytes;
     }
     CHECK(replayed > 0);
+}
+
+TEST_CASE("with little locked memory a rail keeps a parcel to send from, or names the limit") {
+    const auto run_with = [](const std::string& limit) {
+        return Simulation::from_text(ofi_text(2, 1, 1, "usnic = true", "eth") + "memlock = '" +
+                                     limit + "'\n" + stream_text("1MiB", 4))
+            .run({.options = {.log = "info"}});
+    };
+    check_all_on(run_with("700KiB"), "ofi");
+    const Result starved = run_with("450KiB");
+    check_delivered(starved);
+    CHECK(bytes_on(starved, "tcp") > 0);
+    CHECK(mentions(texts_of(starved, "log"), "raise `ulimit -l`"));
+}
+
+TEST_CASE("rails that come and go strand only so many receives") {
+    runtime::ReceiveTally tally;
+    const auto cycle = [&] {
+        while (tally.unmatched() < 4) tally.on_posted();
+        tally.write_off(4, 36);
+    };
+    for (int rail = 0; rail < 1000; ++rail) cycle();
+    CHECK(tally.posted() == 40);
+    // Those in doubt had matched after all, so more may be.
+    tally.on_ended(36);
+    cycle();
+    CHECK(tally.unmatched() == 0);
 }
 
 }  // namespace
