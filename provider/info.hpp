@@ -14,12 +14,12 @@ inline constexpr const char* provider_name = "shunt";
 inline constexpr std::size_t inject_size = 256, iov_limit = 16;
 /// Unfinished sends, and unfinished receives, of one endpoint. Past this, a call gets -FI_EAGAIN.
 inline constexpr std::size_t queue_size = 1 << 20;
-/// The same for injected messages that wait, each in its copy.
+/// The same for injected messages that wait for one peer, each in its copy.
 inline constexpr std::size_t waiting_inject_limit = 1 << 14;
 
-/// A send that asks for any of these ends when a receive has matched it, which implies the others.
-inline constexpr std::uint64_t strong_completions =
-    FI_TRANSMIT_COMPLETE | FI_DELIVERY_COMPLETE | FI_MATCH_COMPLETE;
+/// A send that asks for either of these ends when a receive has matched it. FI_TRANSMIT_COMPLETE
+/// must not wait for that, and shunt reports nothing between a send's own end and its match.
+inline constexpr std::uint64_t strong_completions = FI_DELIVERY_COMPLETE | FI_MATCH_COMPLETE;
 /// The flags that an endpoint may have as its defaults.
 inline constexpr std::uint64_t send_op_flags =
     FI_COMPLETION | FI_INJECT | FI_INJECT_COMPLETE | strong_completions;

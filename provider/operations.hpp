@@ -61,11 +61,13 @@ ssize_t RdmEndpoint::send(Buffer payload, const Call& call) {
 
 template <class Buffer>
 ssize_t RdmEndpoint::inject(Buffer payload, const Call& call) {
-    if (sending_.room == 0 || waiting_injects_ == waiting_inject_limit) [[unlikely]]
+    if (sending_.room == 0) [[unlikely]]
         return refusal(FI_SEND);
     const Peer peer = peers_.peer(call.address);
     if (peer == PeerTable::nobody) [[unlikely]]
         return -FI_EINVAL;
+    if (peers_.waiting_injects(peer) == waiting_inject_limit) [[unlikely]]
+        return -FI_EAGAIN;
     const std::size_t size = size_of(payload);
     if (size > inject_size) [[unlikely]]
         return -FI_EMSGSIZE;
@@ -80,7 +82,8 @@ ssize_t RdmEndpoint::inject(Buffer payload, const Call& call) {
         return status.ok() ? 0 : -error_number(status.error);
     }
     if (Transfer* transfer = follow(request, {call.context, call.flags | FI_SEND, 0})) {
-        ++waiting_injects_;
+        ++peers_.waiting_injects(peer);
+        transfer->inject_peer = peer;
         transfer->inject_buffer.swap(inject_buffer_);
     }
     return 0;

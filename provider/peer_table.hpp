@@ -20,6 +20,7 @@ public:
         const auto number = static_cast<std::size_t>(peer);
         if (index >= peers_.size()) peers_.resize(index + 1, nobody);
         if (number >= indexes_.size()) indexes_.resize(number + 1, FI_ADDR_NOTAVAIL);
+        waiting_injects_.resize(indexes_.size());
         peers_[index] = peer;
         indexes_[number] = index;
     }
@@ -40,10 +41,16 @@ public:
         return number < indexes_.size() ? indexes_[number] : FI_ADDR_NOTAVAIL;
     }
 
+    /// For a peer that `peer` has returned.
+    std::size_t& waiting_injects(Peer peer) {
+        return waiting_injects_[static_cast<std::size_t>(peer)];
+    }
+
 private:
     Endpoint& endpoint_;
     std::vector<Peer> peers_;
     std::vector<fi_addr_t> indexes_;
+    std::vector<std::size_t> waiting_injects_;
 };
 
 }  // namespace shunt::provider

@@ -89,7 +89,8 @@ private:
     void finish(Transfer& transfer) {
         report(transfer.request.wait(), transfer.purpose);
         ++side_of(transfer.purpose).room;
-        if ((transfer.purpose.flags & FI_INJECT) != 0) --waiting_injects_;
+        if ((transfer.purpose.flags & FI_INJECT) != 0)
+            --peers_.waiting_injects(transfer.inject_peer);
         transfers_.release(transfer);
     }
     void report(const Status& status, const Purpose& purpose) {
@@ -114,7 +115,6 @@ private:
     Side sending_, receiving_;
     const std::uint64_t caps_;
     bool enabled_ = false;
-    std::size_t waiting_injects_ = 0;
     /// Where the next injected message is copied. One that has to wait takes it along.
     std::unique_ptr<InjectBuffer> inject_buffer_ = std::make_unique<InjectBuffer>();
     Endpoint endpoint_;

@@ -23,6 +23,8 @@ struct Purpose {
 struct Transfer {
     /// Made on first need, and kept for later transfers.
     std::unique_ptr<InjectBuffer> inject_buffer;
+    /// Where an injected message goes.
+    Peer inject_peer = 0;
     /// Empty while the transfer is not in use.
     Request request;
     Purpose purpose{};

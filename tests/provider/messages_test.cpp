@@ -74,6 +74,10 @@ TEST_CASE("injects keep their bytes and order while they wait, and only so many 
         result = fi_tinject(a.ep, buffer.data(), buffer.size(), to_b, 1);
     }
     CHECK(result == -FI_EAGAIN);
+    Text other = " ";
+    CHECK(fi_tinject(a.ep, "o", 1, a.insert(a), 2) == 0);
+    a.receive(FI_ADDR_UNSPEC, 2, other);
+    CHECK((a.next().err == 0 && other == "o"));
 
     std::vector<Text> got(sent, buffer);
     for (Text& each : got) b.receive(to_a, 1, each);
@@ -119,13 +123,13 @@ TEST_CASE("a send that asks for a strong completion ends only after its match") 
     const Nodes nodes;
     const auto& [a, b, to_b, to_a] = nodes;
     Text sent = "x", got = " ";
-    const std::uint64_t level =
-        GENERATE(FI_TRANSMIT_COMPLETE, FI_DELIVERY_COMPLETE, FI_MATCH_COMPLETE);
+    const std::uint64_t level = GENERATE(FI_DELIVERY_COMPLETE, FI_MATCH_COMPLETE);
     CHECK(a.send_with(level, to_b, 1, sent) == 0);
     b.await(to_a, 1);
     CHECK(a.quiet());
     b.receive(to_a, 1, got);
     CHECK((a.next().op_context == &sent && b.next().err == 0 && got == sent));
+    CHECK(a.send_with(FI_TRANSMIT_COMPLETE, to_b, 1, sent) == -FI_EBADFLAGS);
     CHECK(a.send_with(FI_FENCE, to_b, 1, sent) == -FI_EBADFLAGS);
 }
 

@@ -45,6 +45,7 @@ TEST_CASE("hints that the provider cannot meet find nothing") {
         [](fi_info& hints) { hints.tx_attr->inject_size = 257; },
         [](fi_info& hints) { hints.tx_attr->iov_limit = 17; },
         [](fi_info& hints) { hints.tx_attr->op_flags = FI_COMMIT_COMPLETE; },
+        [](fi_info& hints) { hints.tx_attr->op_flags = FI_TRANSMIT_COMPLETE; },
         [](fi_info& hints) { hints.tx_attr->comp_order = FI_ORDER_STRICT; },
         [](fi_info& hints) { hints.rx_attr->msg_order = FI_ORDER_RAW; },
         [](fi_info& hints) { hints.rx_attr->op_flags = FI_MULTI_RECV; },
