@@ -14,14 +14,22 @@ using runtime::PsmContext;
 
 namespace {
 
+/// An endpoint from `open()` is in no job of shunt's, but may be in a launcher's.
+std::uint64_t job_of(Station& station) {
+    if (station.job != 0) return station.job;
+    const std::optional<std::string> name = station.platform.variable("PMIX_NAMESPACE");
+    return name ? std::hash<std::string>{}(*name) : 0;
+}
+
 /// The job's ranks on a host number their contexts, each with the first number that is free. A
 /// number is the name of a Unix socket, so it is free again however its rank ends. Returns nothing
 /// when `--max-contexts` of them are taken.
 std::optional<std::size_t> claim_number(Station& station) {
     const std::uint32_t most = station.charter.settings.policy.max_contexts;
+    const std::uint64_t job = job_of(station);
     for (std::uint32_t number = 0; number < most; ++number) {
         const runtime::Opened opened =
-            station.platform.listen({fmt::format("shunt-context-{:016x}-{}", station.job, number)});
+            station.platform.listen({fmt::format("shunt-context-{:016x}-{}", job, number)});
         if (opened.error == std::errc::address_in_use) continue;
         station.context_claim = {station.platform, opened, "count the job's PSM contexts"};
         return number;

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <cstring>
 #include <filesystem>
 
 #include "cli/option_flags.hpp"
@@ -52,6 +53,12 @@ void steer_open_mpi() {
     set_variable("OMPI_MCA_btl", "^ofi,openib,uct", false);
 }
 
+/// Call it once the flags have become variables.
+bool names_verbs_provider() {
+    const std::string named = process_variable("SHUNT_OFI_PROVIDER").value_or("");
+    return ::strcasestr(named.c_str(), "verbs") != nullptr;
+}
+
 /// An `-x` covers one program, and `:` starts the next.
 Words with_exports(const Words& arguments, const Variables& variables) {
     Words words;
@@ -70,10 +77,11 @@ int run(const std::string& launcher, const Options& options, const Words& argume
     Variables variables = option_variables(options);
     std::string path = find_program(launcher);
     variables.emplace_back("FI_PROVIDER_PATH", provider_path());
-    // libfabric's verbs provider reads all of /proc/kallsyms in every rank, and shunt never uses
-    // it.
-    variables.emplace_back("FI_PROVIDER", process_variable("FI_PROVIDER").value_or("^verbs"));
     for (const auto& [name, value] : variables) set_variable(name, value, true);
+    // libfabric's verbs provider reads all of /proc/kallsyms in every rank.
+    if (!names_verbs_provider()) set_variable("FI_PROVIDER", "^verbs", false);
+    if (const auto filter = process_variable("FI_PROVIDER"))
+        variables.emplace_back("FI_PROVIDER", *filter);
     steer_open_mpi();
 
     // Given its full path, mpirun would look for its daemon at the same place on other hosts.

@@ -32,6 +32,8 @@ constexpr std::array presets{
     Preset{"psm", "PSM_SHAREDCONTEXTS", "0"}, Preset{"psm2", "PSM2_SHAREDCONTEXTS", "0"},
     // No listener that admits strangers.
     Preset{"psm", "FI_PSM_NAME_SERVER", "0"}, Preset{"psm2", "FI_PSM2_NAME_SERVER", "0"},
+    // ofi_rxm, which reads this when it loads, would fill 64 MiB a port with receives.
+    Preset{"", "FI_OFI_RXM_MSG_RX_SIZE", "128"},
     // No cache of registrations, which hooks the allocator.
     Preset{"verbs", "FI_MR_CACHE_MAX_COUNT", "0"}, Preset{"efa", "FI_MR_CACHE_MAX_COUNT", "0"}};
 

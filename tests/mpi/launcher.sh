@@ -17,6 +17,11 @@ said=$(FI_PROVIDER_PATH=/other SHUNT_PORTS=7000-7100 "$shunt" mpirun --disable s
   sh -c 'echo "$FI_PROVIDER_PATH|$SHUNT_DISABLE|$SHUNT_PORTS|$1"' - '[a,b] $HOME --log')
 [[ $said == "${provider%/*}:/other|shm|7000-7100|[a,b] \$HOME --log" ]] || fail "the rank got $said"
 
+filter() { env -u FI_PROVIDER "$shunt" mpirun "$@" -- -n 1 sh -c "echo \${FI_PROVIDER-none}"; }
+said="$(filter) $(filter --ofi-provider 'Verbs;ofi_rxm') $(SHUNT_OFI_PROVIDER=verbs filter)"
+said+=" $(SHUNT_OFI_PROVIDER=verbs filter --ofi-provider tcp)"
+[[ $said == "^verbs none none ^verbs" ]] || fail "the ranks' FI_PROVIDER was $said"
+
 expect() { # STATUS TEXT ARG...
   local status=0
   "$shunt" mpirun "${@:3}" >log 2>&1 || status=$?

@@ -7,8 +7,6 @@ lab=$root/scripts/lab
 [[ ${OFI_INSIDE:-} || $2 == cut || $2 == black_hole ]] || OFI_INSIDE=1 exec "$lab/two-hosts" "$0" "$@"
 unset "${!FI_@}" "${!IPATH_@}" "${!HFI_@}"
 export SHUNT_ENABLE=ofi SHUNT_OFI_PROVIDER=tcp
-# ofi_rxm would start each job by filling 64 MiB a port with receives.
-export FI_OFI_RXM_MSG_RX_SIZE=128
 export LSAN_OPTIONS=suppressions=$root/tests/ofi/leaks.txt:print_suppressions=0
 
 soak() { # HOSTS SECONDS
