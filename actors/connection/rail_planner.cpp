@@ -18,6 +18,8 @@ constexpr Duration stable_after = 5s;
 constexpr Duration first_hold_out = 50ms, longest_hold_out = 6400ms;
 /// How long the pairing that has worked for a port gets to come back before another is tried.
 constexpr Duration detour_delay = 1s;
+/// A dial that failed after this long has met silence, not a port that is down.
+constexpr Duration long_dial = 1s;
 /// Longer than the follower's own deadlines, so this matters only if its report is lost.
 constexpr Duration follower_patience = 3500ms;
 
@@ -109,11 +111,11 @@ void RailPlanner::on_down(runtime::RailId id, const std::string& reason, bool de
     if (entry == nullptr) return;
     const bool was_up = std::exchange(entry->state, State::idle) == State::up;
     // What a device lacks for a rail that it once had is likely to come back.
-    if (declined && entry->ever_up && entry->path.on_device()) {
-        declined = false;
-        ++entry->turns;
-    }
-    if (!entry->ever_up && !entry->dialled.handshake.empty()) {
+    const bool tried_in_vain = !was_up && (declined || now - entry->since >= long_dial);
+    declined &= !(entry->ever_up && entry->path.on_device());
+    // A handshake that has worked keeps its turn, unless it has stopped answering. On Soft-RoCE a
+    // port that was down can lose the kernel's connection manager for good.
+    if ((!entry->ever_up || tried_in_vain) && !entry->dialled.handshake.empty()) {
         entry->setbacks[entry->dialled.handshake] = {reason, declined};
         if (!declined) ++entry->turns;
         // The next handshake is tried before the next transport, unless that means a long wait.

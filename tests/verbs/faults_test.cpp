@@ -62,6 +62,21 @@ TEST_CASE("a handshake that gets no answer gives way to the next, and the route 
     CHECK(mentions(reasons(route), "the rdmacm handshake got no answer"));
 }
 
+TEST_CASE("a rail whose handshake has stopped answering comes back with the next") {
+    Simulation simulation = Simulation::from_text(
+        infiniband_text(2, 1) + stream_text("10KiB", 400) + "interval = '10ms'\n");
+    simulation.inject({.kind = "qp-error", .at = 50ms, .port = "node1:ib0"});
+    for (const Peer rank : {0, 1})
+        simulation.inject({.kind = "drop-handshake",
+                           .at = 40ms,
+                           .rank = rank,
+                           .message = "rdmacm",
+                           .count = 1000});
+    const Result result = simulation.run();
+    check_delivered(result);
+    CHECK(result.failbacks == 2);
+}
+
 TEST_CASE("traffic moves between verbs rails, to TCP, and back, whatever broke") {
     for (const char* handshake : handshakes) {
         for (const std::string kind : {"link-down", "black-hole", "qp-error"}) {
