@@ -12,13 +12,14 @@ static unsigned word(int from, int to, unsigned round, int index) {
     return ((round * 31 + from) * 31 + to) * 2654435761u + index;
 }
 
-int main(int argc, char **argv) {
+int main(int argc, char** argv) {
     int rank, ranks, stop = 0;
     unsigned round = 0;
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(WORLD, &rank);
     MPI_Comm_size(WORLD, &ranks);
-    unsigned *out = malloc(sizeof *out * LONGEST * ranks), *in = malloc(sizeof *in * LONGEST * ranks);
+    unsigned *out = malloc(sizeof *out * LONGEST * ranks),
+             *in = malloc(sizeof *in * LONGEST * ranks);
 
     for (; !stop; ++round) {
         const int count = LONGEST >> round % 19;
@@ -31,7 +32,7 @@ int main(int argc, char **argv) {
     }
 
     MPI_Win window;
-    unsigned *total;
+    unsigned* total;
     MPI_Win_allocate(sizeof *total, sizeof *total, MPI_INFO_NULL, WORLD, &total, &window);
     *total = 0;
     MPI_Win_fence(0, window);

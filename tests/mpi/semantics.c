@@ -6,13 +6,14 @@
 
 #define WORLD MPI_COMM_WORLD
 #define CHECK(condition) \
-    ((condition) ? 0 : (fprintf(stderr, "line %d: %s\n", __LINE__, #condition), MPI_Abort(WORLD, 1)))
+    ((condition) ? 0     \
+                 : (fprintf(stderr, "line %d: %s\n", __LINE__, #condition), MPI_Abort(WORLD, 1)))
 
 enum { LONG = 100000, THREADS = 3 };
 static int rank, ranks, next, previous;
 static int out[LONG], in[LONG];
 
-static void check_received(const MPI_Status *status, int tag, int count) {
+static void check_received(const MPI_Status* status, int tag, int count) {
     int got;
     MPI_Get_count(status, MPI_INT, &got);
     CHECK(status->MPI_SOURCE == previous && status->MPI_TAG == tag && got == count);
@@ -59,7 +60,8 @@ static void truncation(int count) {
     MPI_Isend(out, count, MPI_INT, next, 3, WORLD, &send);
     MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
     in[count - 1] = -7;
-    MPI_Error_class(MPI_Recv(in, count - 1, MPI_INT, previous, 3, WORLD, MPI_STATUS_IGNORE), &class);
+    MPI_Error_class(MPI_Recv(in, count - 1, MPI_INT, previous, 3, WORLD, MPI_STATUS_IGNORE),
+                    &class);
     MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_ARE_FATAL);
     CHECK(class == MPI_ERR_TRUNCATE && in[count - 1] == -7);
     MPI_Wait(&send, MPI_STATUS_IGNORE);
@@ -77,14 +79,15 @@ static void cancellation(void) {
 }
 
 static void to_self(int count) {
-    MPI_Sendrecv(out, count, MPI_INT, rank, 5, in, LONG, MPI_INT, rank, 5, WORLD, MPI_STATUS_IGNORE);
+    MPI_Sendrecv(out, count, MPI_INT, rank, 5, in, LONG, MPI_INT, rank, 5, WORLD,
+                 MPI_STATUS_IGNORE);
     for (int i = 0; i < count; ++i) CHECK(in[i] == out[i]);
 }
 
-static void *exchange(void *tag) {
+static void* exchange(void* tag) {
     for (int round = 0; round < 100; ++round) {
         int got = -1;
-        MPI_Sendrecv(&round, 1, MPI_INT, next, *(int *)tag, &got, 1, MPI_INT, previous, *(int *)tag,
+        MPI_Sendrecv(&round, 1, MPI_INT, next, *(int*)tag, &got, 1, MPI_INT, previous, *(int*)tag,
                      WORLD, MPI_STATUS_IGNORE);
         CHECK(got == round);
     }
@@ -101,7 +104,7 @@ static void threads(void) {
     for (int i = 0; i < THREADS; ++i) pthread_join(started[i], NULL);
 }
 
-int main(int argc, char **argv) {
+int main(int argc, char** argv) {
     int level;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &level);
     CHECK(level == MPI_THREAD_MULTIPLE);

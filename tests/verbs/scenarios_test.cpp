@@ -46,8 +46,8 @@ TEST_CASE("mixed-rates.toml shares the slow port, and spares the flow beside it"
         check_all_on(shared, "verbs");
         CHECK(shared.flows[0].gbps + shared.flows[1].gbps >= 7);
         CHECK(shared.flows[2].gbps >= 10.5);
-// The slowest twentieth includes connecting, and holds only some fifteen messages.
-CHECK(shared.flows[2].worst_gbps >= 9.5);
+        // The slowest twentieth includes connecting, and holds only some fifteen messages.
+        CHECK(shared.flows[2].worst_gbps >= 9.5);
     }
     const Result flooded = scenario("mixed-rates").run({.options = {.rate = "off"}});
     check_all_on(flooded, "verbs");
