@@ -8,14 +8,14 @@ namespace shunt::test {
 namespace {
 
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-constexpr bool can_cap_memory = false;
+constexpr bool sanitized = true;
 #else
-constexpr bool can_cap_memory = true;
+constexpr bool sanitized = false;
 #endif
 
 Finished capped(int mebibytes, Words words, const ProcessOptions& options = {}) {
     std::string caps = "ulimit -t 60 && ulimit -n 256 && ";
-    if (can_cap_memory) caps += "ulimit -v " + std::to_string(mebibytes << 10) + " && ";
+    if (!sanitized) caps += "ulimit -v " + std::to_string(mebibytes << 10) + " && ";
     words[0] = program(words[0]);
     // Each of glibc's further arenas would take 64 MiB of the cap.
     words.insert(words.begin(), {"sh", "-c", caps + "MALLOC_ARENA_MAX=1 exec \"$@\"", "sh"});
@@ -86,6 +86,10 @@ TEST_CASE("a cluster file past a limit is refused") {
 }
 
 TEST_CASE("running out of descriptors names the limit, and the endpoint stays usable") {
+    if (sanitized) {
+        WARN("skipped: UBSan needs a descriptor of its own to check a pointer");
+        return;
+    }
     const std::string log = check_case(512, {"descriptors", GENERATE("shm", "tcp")});
     CHECK_THAT(
         log,
@@ -94,7 +98,7 @@ TEST_CASE("running out of descriptors names the limit, and the endpoint stays us
 }
 
 TEST_CASE("running out of memory names the limit, and the endpoint stays usable") {
-    if (!can_cap_memory) {
+    if (sanitized) {
         WARN("skipped: a sanitizer cannot run under ulimit -v");
         return;
     }

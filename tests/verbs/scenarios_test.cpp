@@ -7,7 +7,7 @@ namespace {
 
 TEST_CASE("two-networks.toml carries its traffic where its table says") {
     const auto run = [](const Options& options) {
-        return scenario("two-networks").run({.options = options});
+        return scenario("two-networks").run(RunOptions{.options = options});
     };
     const Result by_default = run({});
     check_all_on(by_default, "verbs");
@@ -25,7 +25,7 @@ TEST_CASE("two-networks.toml carries its traffic where its table says") {
 
 TEST_CASE("xrc.toml needs the queue pairs that it states") {
     const auto most_pairs = [](const Options& options, const char* transport) {
-        const Result result = scenario("xrc").run({.options = options});
+        const Result result = scenario("xrc").run(RunOptions{.options = options});
         check_all_on(result, transport);
         return std::ranges::max(result.hosts, {}, &Result::Host::queue_pairs).queue_pairs;
     };
@@ -91,7 +91,7 @@ TEST_CASE("only rdmacm learns of an SDR link between two DDR switches, and expla
               .blocked > 0ns);
 
     const auto explained = [&](const std::string& handshake) {
-        return test::run({SHUNT_BIN_DIR "/shunt", "explain", file, "--handshake", handshake}).out;
+        return test::run({test::program("shunt"), "explain", file, "--handshake", handshake}).out;
     };
     CHECK_THAT(explained("rdmacm"),
                Catch::Contains("10 Gb/s signalling, 8 payload, handshake rdmacm") &&
