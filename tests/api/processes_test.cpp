@@ -2,15 +2,10 @@
 #include <deque>
 
 #include "tests/api/fixture.hpp"
+#include "tests/support/sanitized.hpp"
 
 namespace shunt::test {
 namespace {
-
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-constexpr bool sanitized = true;
-#else
-constexpr bool sanitized = false;
-#endif
 
 bool skipped_if(bool condition, const char* reason) {
     if (condition) WARN("skipped: " << reason);

@@ -3,15 +3,10 @@
 #include <fstream>
 
 #include "tests/support/process.hpp"
+#include "tests/support/sanitized.hpp"
 
 namespace shunt::test {
 namespace {
-
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-constexpr bool sanitized = true;
-#else
-constexpr bool sanitized = false;
-#endif
 
 Finished capped(int mebibytes, Words words, const ProcessOptions& options = {}) {
     std::string caps = "ulimit -t 60 && ulimit -n 256 && ";
